@@ -1,0 +1,47 @@
+"""Hyperspectral classification by wavelet KPCA and relevance vector machines."""
+
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    from hsi_rvm.classification import classify as classify
+    from hsi_rvm.errors import HsiRvmError as HsiRvmError
+    from hsi_rvm.evaluation import evaluate as evaluate
+    from hsi_rvm.io.formats import open_cube as open_cube
+    from hsi_rvm.learn.kernels import wavelet_dot_kernel as wavelet_dot_kernel
+    from hsi_rvm.learn.kernels import wavelet_kernel as wavelet_kernel
+    from hsi_rvm.learn.kpca import KPCA as KPCA
+    from hsi_rvm.learn.rvc import RVC as RVC
+    from hsi_rvm.learn.rvr import RVR as RVR
+    from hsi_rvm.model.store import load_model as load_model
+    from hsi_rvm.suggestion import suggest as suggest
+    from hsi_rvm.training import train as train
+
+__version__ = "0.1.0"
+
+# Imported on first use, so that `--help` does not wait for numba or scikit-learn.
+_HOMES = {
+    "HsiRvmError": "errors",
+    "KPCA": "learn.kpca",
+    "RVC": "learn.rvc",
+    "RVR": "learn.rvr",
+    "classify": "classification",
+    "evaluate": "evaluation",
+    "load_model": "model.store",
+    "open_cube": "io.formats",
+    "suggest": "suggestion",
+    "train": "training",
+    "wavelet_dot_kernel": "learn.kernels",
+    "wavelet_kernel": "learn.kernels",
+}
+__all__ = list(_HOMES)
+
+
+def __getattr__(name: str) -> Any:
+    if name not in _HOMES:
+        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+    return getattr(import_module(f"{__name__}.{_HOMES[name]}"), name)
+
+
+def __dir__() -> list[str]:
+    return [*globals(), *_HOMES]

@@ -1,0 +1,1 @@
+"""Compiled building blocks and threads. Arrays here are planar: (features, pixels)."""

@@ -1,0 +1,59 @@
+"""Running independent jobs on threads."""
+
+import os
+from collections import deque
+from collections.abc import Callable, Iterable, Iterator
+from concurrent.futures import Future, ThreadPoolExecutor
+from contextlib import AbstractContextManager
+from functools import cache
+from typing import Any, TypeVar, cast
+
+Job = TypeVar("Job")
+Result = TypeVar("Result")
+
+
+def thread_count(jobs: int | None) -> int:
+    """`jobs` if positive, else the number of cores that this process may use."""
+    if jobs is not None and jobs > 0:
+        return jobs
+    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+
+
+def in_order(
+    submit: Callable[[Job], "Future[Result]"], jobs: Iterable[Job], ahead: int
+) -> Iterator[Result]:
+    """Yield each job's result in turn, with at most `ahead` of them running or waiting."""
+    pending: deque[Future[Result]] = deque()
+    try:
+        for job in jobs:
+            pending.append(submit(job))
+            if len(pending) >= ahead:
+                yield pending.popleft().result()
+        while pending:
+            yield pending.popleft().result()
+    finally:
+        for future in pending:
+            future.cancel()
+
+
+def thread_map(
+    function: Callable[[Job], Result], jobs: Iterable[Job], threads: int | None = None
+) -> list[Result]:
+    threads = thread_count(threads)
+    if threads == 1:
+        return [function(job) for job in jobs]
+    with ThreadPoolExecutor(threads) as pool:
+        return list(pool.map(function, jobs))
+
+
+@cache
+def _thread_pools() -> Any:
+    import scipy.linalg  # noqa: F401  (numba multiplies with SciPy's BLAS, which must be loaded)
+    from threadpoolctl import ThreadpoolController
+
+    return ThreadpoolController()
+
+
+def single_threaded_blas() -> AbstractContextManager[Any]:
+    """Small matrices run best like this, and results stop depending on the core count."""
+    return cast(AbstractContextManager[Any], _thread_pools().limit(limits=1, user_api="blas"))

@@ -1,0 +1,214 @@
+"""What the scikit-learn estimators share: kernel parameters, and for the RVMs, their training set."""
+
+import warnings
+from collections.abc import Callable, Sequence
+from numbers import Integral, Real
+from typing import Any, NamedTuple
+
+import numpy as np
+from sklearn.base import BaseEstimator
+from sklearn.exceptions import ConvergenceWarning
+from sklearn.utils import check_array, check_random_state
+from sklearn.utils.validation import check_is_fitted, validate_data
+
+from hsi_rvm.arrays import Array
+from hsi_rvm.errors import HsiRvmError
+from hsi_rvm.learn.kernels import NAMES, Kernel, typical_distance
+from hsi_rvm.learn.machine import SOLVERS, Machine, Task, candidate_limit, fit_machine, spread_over
+from hsi_rvm.learn.problem import SolverOptions
+
+KernelChoice = str | Callable[[Array, Array], Array]
+
+
+def _look_up(X: Array, Y: Array) -> Array:
+    """The precomputed kernel. A sample is its training index, then its row of the matrix."""
+    return X[:, 1 + Y[:, 0].astype(int)]
+
+
+class KernelEstimator(BaseEstimator):  # type: ignore[misc]
+    kernel: KernelChoice
+    gamma: float | str
+    scale: float | str
+    degree: int
+    coef0: float
+    random_state: Any
+
+    def __sklearn_tags__(self) -> Any:
+        tags = super().__sklearn_tags__()
+        tags.input_tags.pairwise = self.kernel == "precomputed"
+        return tags
+
+    def _require(self, name: str, *words: object, number: Any = None, least: float = 0) -> None:
+        """The parameter must be one of `words`, or a finite `number` above `least`."""
+        value = getattr(self, name)
+        if number and isinstance(value, number) and least < value < np.inf:
+            return
+        if not any(type(value) is type(word) and value == word for word in words):
+            kind = "an integer" if number is Integral else "a number"
+            choices = [*map(repr, words), *([f"{kind} above {least}"] if number else [])]
+            raise HsiRvmError(f"{name} is {value!r}. It must be {' or '.join(choices)}.")
+
+    def _settle_kernel(self, X: Array, weights: Array | None = None) -> Kernel:
+        if not callable(self.kernel):
+            self._require("kernel", *NAMES, "precomputed")
+        self._require("gamma", "scale", "auto", number=Real)
+        self._require("scale", "auto", number=Real)
+        self._require("degree", number=Integral)
+        self._require("coef0", number=Real, least=-np.inf)
+        if self.kernel == "precomputed":
+            return Kernel(_look_up)
+        distance = typical_distance(X, weights)
+        rules: dict[object, float] = {"scale": 2 / distance**2, "auto": 1 / X.shape[1]}
+        self.gamma_ = rules.get(self.gamma) or float(self.gamma)
+        self.scale_ = 2 * distance if self.scale == "auto" else float(self.scale)
+        return Kernel(self.kernel, self.gamma_, self.scale_, int(self.degree), float(self.coef0))
+
+    def _samples(self, X: Array, training: bool) -> Array:
+        if self.kernel != "precomputed":
+            return X
+        if training and X.shape[0] != X.shape[1]:
+            raise HsiRvmError(f"A precomputed kernel must be square, but X has shape {X.shape}.")
+        return np.column_stack([np.arange(len(X)), X])
+
+    def _query(self, X: Any) -> Array:
+        check_is_fitted(self)
+        X = validate_data(self, X, reset=False, dtype=[np.float64, np.float32])
+        return self._samples(X, training=False)
+
+    def _rng(self) -> np.random.Generator:
+        return np.random.default_rng(check_random_state(self.random_state).randint(2**31 - 1))
+
+
+class Rows(NamedTuple):
+    """Training rows. `source` is each one's position among all rows given so far."""
+
+    X: Array
+    y: Array
+    weights: Array
+    source: Array
+
+    def take(self, index: Array) -> "Rows":
+        return Rows(*(field[index] for field in self))
+
+
+def _merge_repeats(rows: Rows) -> tuple[Rows, Array]:
+    """Distinct rows with summed weights, sorted by target, and where each given row went.
+
+    A repeated row and a doubled weight then pose the same problem, whatever the rows' order.
+    """
+    rank = np.unique(rows.y, return_inverse=True)[1]
+    table = np.column_stack([rank.astype(">f8").view(np.float64), rows.X + 0.0])
+    keys = np.ascontiguousarray(table).view(f"V{table.shape[1] * 8}").ravel()
+    _, first, places = np.unique(keys, return_index=True, return_inverse=True)
+    return rows.take(first)._replace(weights=np.bincount(places, rows.weights)), places
+
+
+class RelevanceVectorMachine(KernelEstimator):
+    solver: str
+    max_iter: int
+    tol: float
+    hyperprior: tuple[float, float]
+    max_basis: int | str
+    memory_size: int
+    n_jobs: int | None
+    machine_: Machine
+
+    def _options(self) -> SolverOptions:
+        self._require("solver", *SOLVERS)
+        self._require("max_iter", number=Integral)
+        self._require("tol", number=Real)
+        self._require("max_basis", "auto", number=Integral)
+        self._require("memory_size", number=Integral)
+        priors = [self.hyperprior, getattr(self, "noise_prior", (0.0, 0.0))]
+        if any(np.shape(prior) != (2,) or not np.min(prior) >= 0 for prior in priors):
+            raise HsiRvmError("A Gamma prior is two numbers, (shape, rate), that are 0 or more.")
+        return SolverOptions(self.solver, self.max_iter, self.tol, *priors)
+
+    def _new_rows(self, X: Array, y: Array, sample_weight: Any, first: bool) -> Rows:
+        weights = np.ones(len(X))
+        if sample_weight is not None:
+            given = np.full(len(X), sample_weight) if np.isscalar(sample_weight) else sample_weight
+            weights = check_array(given, ensure_2d=False, dtype=float, input_name="sample_weight")
+        if weights.shape != (len(X),) or weights.min() < 0 or not weights.any():
+            raise HsiRvmError(
+                f"sample_weight has shape {weights.shape} for {len(X)} samples. Give one weight "
+                "a sample: none negative, and not all zero."
+            )
+        seen: int = 0 if first else self.n_samples_seen_
+        self.n_samples_seen_: int = seen + len(X)
+        rows = Rows(self._samples(X, training=True), y, weights, seen + np.arange(len(X)))
+        return rows.take(weights > 0)
+
+    def _with_memory(self, rows: Rows, first: bool) -> tuple[Rows, Array]:
+        """The rows to train on, and which of them are the current relevance vectors."""
+        if first:
+            return _merge_repeats(rows)[0], np.zeros(0, int)
+        joined = Rows(*map(np.concatenate, zip(self._memory, rows, strict=True)))
+        merged, places = _merge_repeats(joined)
+        return merged, places[: len(self.machine_.relevance)]
+
+    def _solve(
+        self,
+        rows: Rows,
+        vectors: Array,
+        tasks: Sequence[Task],
+        weights: Array,
+        groups: Array,
+        continues: Sequence[int | None] | None,
+        regression: bool = False,
+    ) -> None:
+        """`continues` names the current head that each task starts from; None for a new fit."""
+        options, rng, earlier = self._options(), self._rng(), None
+        if continues is None:
+            kernel = self._settle_kernel(rows.X, rows.weights)
+        else:
+            kernel, old = self.machine_.expansion.kernel, self.machine_.relevance
+            moved = [
+                head._replace(vectors=vectors[np.searchsorted(old, head.vectors)])
+                for head in self.machine_.heads
+            ]
+            earlier = [None if number is None else moved[number] for number in continues]
+        automatic = candidate_limit(len(rows.X), self.solver)
+        limit = automatic if self.max_basis == "auto" else int(self.max_basis)
+        candidates = np.union1d(spread_over(groups, limit, rng), vectors)
+        self.machine_ = fit_machine(
+            kernel,
+            rows.X,
+            tasks,
+            weights,
+            candidates,
+            options,
+            regression=regression,
+            earlier=earlier,
+            threads=self.n_jobs,
+        )
+        self._remember(rows, groups, rng)
+        self._publish(rows)
+
+    def _remember(self, rows: Rows, groups: Array, rng: np.random.Generator) -> None:
+        """Keep the relevance vectors, then a sample reweighted to stand for the other rows."""
+        relevance = self.machine_.relevance
+        others = np.setdiff1d(np.arange(len(groups)), relevance)
+        sample = others[spread_over(groups[others], self.memory_size, rng)]
+        total, kept = (
+            np.bincount(groups[part], rows.weights[part], groups.max() + 1)
+            for part in (others, sample)
+        )
+        self._memory = rows.take(np.append(relevance, sample))
+        self._memory.weights[len(relevance) :] *= total[groups[sample]] / kept[groups[sample]]
+
+    def _publish(self, rows: Rows) -> None:
+        machine = self.machine_
+        self.relevance_ = rows.source[machine.relevance]
+        self.relevance_vectors_ = machine.expansion.vectors[:, int(self.kernel == "precomputed") :]
+        self.n_relevance_ = np.array([len(head.vectors) for head in machine.heads])
+        self.dual_coef_, self.intercept_ = machine.expansion.weights, machine.expansion.bias
+        self.log_evidence_ = sum(head.evidence for head in machine.heads)
+        self.n_iter_ = max(head.iterations for head in machine.heads)
+        self.converged_ = machine.converged
+        if not machine.converged:
+            message = f"The RVM did not converge in {self.max_iter} iterations. Raise max_iter."
+            warnings.warn(message, ConvergenceWarning, stacklevel=5)
+
+    def __sklearn_is_fitted__(self) -> bool:
+        return hasattr(self, "machine_")

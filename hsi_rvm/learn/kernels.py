@@ -1,0 +1,165 @@
+"""Kernel functions, and weighted sums of them."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import cached_property, partial
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from hsi_rvm.arrays import Array
+from hsi_rvm.compute.tiles import affine, planar
+from hsi_rvm.errors import HsiRvmError
+from hsi_rvm.learn import kernel_loops
+
+FREQUENCY = 1.75  # of the Morlet wavelet h(u) = cos(1.75 u) exp(-u^2 / 2)
+NAMES = ("wavelet", "rbf", "linear", "poly")
+_CACHED_BYTES = 2**19  # kernel values held at once, sized for the second-level cache
+
+
+@dataclass(frozen=True)
+class Kernel:
+    """A kernel with its parameters settled. `name` is one of NAMES, or a function of (X, Y)."""
+
+    name: str | Callable[[Array, Array], Array]
+    gamma: float = 1.0
+    scale: float = 1.0
+    degree: int = 3
+    coef0: float = 1.0
+
+    @classmethod
+    def like_rbf(cls, name: str, gamma: float) -> "Kernel":
+        """The kernel `name` with the width of an RBF kernel of this gamma."""
+        return cls(name, gamma=gamma, scale=float(np.sqrt((1 + FREQUENCY**2) / (2 * gamma))))
+
+    def __call__(self, X: Array, Y: Array) -> Array:
+        """K[i, j] = k(X[i], Y[j]), in the float type of X."""
+        if callable(self.name):
+            matrix = np.array(self.name(X, Y), dtype=X.dtype, order="C")
+            if matrix.shape != (len(X), len(Y)):
+                raise HsiRvmError(
+                    f"The kernel function returned shape {matrix.shape} for {len(X)} and "
+                    f"{len(Y)} rows. It must take two 2-D arrays and return their kernel matrix."
+                )
+            return matrix
+        return self.against(X)(planar(Y, X.dtype))
+
+    def against(self, vectors: Array) -> Callable[[Array], Array]:
+        """The function from planes (bands, pixels) to k(pixel, vector) as (vectors, pixels)."""
+        vectors = np.array(vectors, order="C")
+        if callable(self.name):
+            return lambda planes: planar(self(planes.T, vectors))
+        if self.name == "wavelet":
+            return _wavelet_against(vectors, self.scale)
+        if self.name == "rbf":
+            return partial(kernel_loops.gaussian, vectors, float(self.gamma))
+        dot = partial(affine, vectors, np.zeros(len(vectors), vectors.dtype))
+        if self.name == "linear":
+            return dot
+        return lambda planes: (self.gamma * dot(planes) + self.coef0) ** self.degree
+
+
+def _wavelet_against(vectors: Array, scale: float) -> Callable[[Array], Array]:
+    dtype = vectors.dtype
+    centre = vectors.mean(axis=0)
+    angles = (vectors.astype(np.float64) - centre) * (FREQUENCY / scale)
+    cos = np.cos(angles)
+    tiny = np.finfo(dtype).eps / 64  # below rounding, yet it bounds the tangents
+    cos[np.abs(cos) < tiny] = tiny
+    groups = np.arange(0, vectors.shape[1], kernel_loops.BANDS_PER_GROUP)
+    return partial(
+        kernel_loops.wavelet,
+        vectors,
+        min(0.5 / scale / scale, float(np.finfo(dtype).max)),
+        centre,
+        FREQUENCY / (2 * np.pi * scale),
+        (np.sin(angles) / cos).astype(dtype),
+        np.multiply.reduceat(cos, groups, axis=1).astype(dtype),
+    )
+
+
+@dataclass(frozen=True, eq=False)
+class Expansion:
+    """f(x) = bias + sum_i weights[:, i] k(x, vectors[i]): both a KPCA projection and an RVM."""
+
+    kernel: Kernel
+    vectors: Array  # (vectors, features)
+    weights: Array  # (outputs, vectors)
+    bias: Array  # (outputs,)
+
+    def __call__(self, planes: Array) -> Array:
+        """(features, pixels) to (outputs, pixels), in the float type of the vectors."""
+        out = np.empty((len(self.bias), planes.shape[1]), self.vectors.dtype)
+        if not len(self.vectors):
+            out[:] = self.bias[:, None]
+            return out
+        step = max(_CACHED_BYTES // (len(self.vectors) * out.itemsize) // 64, 4) * 64
+        for start in range(0, planes.shape[1], step):
+            part = np.ascontiguousarray(planes[:, start : start + step], out.dtype)
+            out[:, start : start + step] = affine(self.weights, self.bias, self._basis(part))
+        return out
+
+    def on_rows(self, X: Array) -> Array:
+        """(samples, features) to (samples, outputs)."""
+        return planar(self(X.T))
+
+    def astype(self, dtype: Any) -> "Expansion":
+        arrays = (np.array(a, dtype, order="C") for a in (self.vectors, self.weights, self.bias))
+        return Expansion(self.kernel, *arrays)
+
+    @cached_property
+    def _basis(self) -> Callable[[Array], Array]:
+        return self.kernel.against(self.vectors)
+
+    def __getstate__(self) -> dict[str, Any]:
+        return {name: value for name, value in vars(self).items() if name != "_basis"}
+
+
+def typical_distance(X: Array, weights: Array | None = None) -> float:
+    """The root-mean-square distance between two rows, or 1 if all rows are the same."""
+    centred = X - np.average(X, axis=0, weights=weights)
+    spread = np.average(np.einsum("ij,ij->i", centred, centred, dtype=float), weights=weights)
+    return float(np.sqrt(2 * spread)) or 1.0
+
+
+def _checked(X: ArrayLike, Y: ArrayLike | None, scale: float | None) -> tuple[Array, Array, float]:
+    first = np.asarray(X)
+    second = first if Y is None else np.asarray(Y)
+    if first.ndim != 2 or second.shape[1:] != first.shape[1:] or not (first.size and second.size):
+        raise HsiRvmError(
+            f"X and Y have shapes {first.shape} and {second.shape}. "
+            "Give two (samples, bands) arrays with the same number of bands."
+        )
+    dtype = np.float32 if first.dtype == second.dtype == np.float32 else np.float64
+    first, second = first.astype(dtype, copy=False), second.astype(dtype, copy=False)
+    if not (np.isfinite(first).all() and np.isfinite(second).all()):
+        raise HsiRvmError("X or Y holds NaN or infinity. Remove those rows first.")
+    if scale is None:
+        scale = 2 * typical_distance(second)
+    if not 0 < scale < np.inf:
+        raise HsiRvmError(f"scale is {scale}. It must be a positive number.")
+    return first, second, float(scale)
+
+
+def wavelet_kernel(X: ArrayLike, Y: ArrayLike | None = None, scale: float | None = None) -> Array:
+    """The translation-invariant wavelet kernel, K(x, y) = prod_i h((x_i - y_i) / scale).
+
+    X is (n, bands) and Y is (m, bands), or X again. The result is (n, m): float32 if both are,
+    else float64. `scale` defaults to twice the root-mean-square distance between rows of Y.
+    """
+    first, second, scale = _checked(X, Y, scale)
+    return Kernel("wavelet", scale=scale)(first, second)
+
+
+def wavelet_dot_kernel(
+    X: ArrayLike, Y: ArrayLike | None = None, scale: float | None = None, translation: float = 0.0
+) -> Array:
+    """The dot-product form, K(x, y) = prod_i h((x_i - c) / scale) h((y_i - c) / scale).
+
+    It has rank one, so KPCA can draw a single component from it. Shapes are `wavelet_kernel`'s.
+    """
+    first, second, scale = _checked(X, Y, scale)
+    origin = np.full((1, first.shape[1]), translation, first.dtype)
+    kernel = Kernel("wavelet", scale=scale)
+    return np.outer(kernel(origin, first), kernel(origin, second))

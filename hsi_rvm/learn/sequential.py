@@ -1,0 +1,253 @@
+"""The sequential solver of Tipping and Faul (2003), with many actions on each approximation.
+
+A round finds the mode, scores every candidate once, and shortlists the promising ones. It then
+holds the Gaussian approximation and adds, deletes and re-estimates within the shortlist by
+rank-one updates. With C = B^-1 + Phi A^-1 Phi^T, the statistics are S = Phi^T C^-1 Phi
+("sparsity") and Q = Phi^T C^-1 t ("quality"). `variance` is 1 / alpha: 0 for a basis left out.
+"""
+
+import numpy as np
+
+from hsi_rvm.arrays import Array
+from hsi_rvm.compute.jit import compiled
+from hsi_rvm.compute.lanes import fill, load, store
+from hsi_rvm.compute.tiles import fetch_row, multiply_tile, new_tile
+from hsi_rvm.learn.problem import (
+    BIAS,
+    Problem,
+    Solution,
+    SolverOptions,
+    Start,
+    State,
+    gather_columns,
+)
+
+_SHORTLIST = 32
+_ACTIONS = 150  # in one round
+_ADDITIONS = 6  # in one round; more would outrun the approximation
+_PATIENCE = 5  # rounds without better evidence
+_NEGLIGIBLE_ROW = 1e-3  # of the largest curvature
+_WAVES = (48, 64, 64)  # bases put in by each round of `_seed`
+_BROAD = 1e-4  # the seeds' alpha, for a basis whose values are about 1
+_DUPLICATE = 1e-10  # a candidate with less of its norm outside the model adds only rounding
+_ROWS_PER_PASS = 128
+_LEAST_VARIANCE = 1e-12
+
+
+@compiled
+def screen(design: Array, rows: Array, factors: Array, curvature: Array) -> Array:
+    """Q^2 / S for every candidate, which ranks the gains from adding them.
+
+    `factors` is R Phi^T B with the likelihood's slope as one more row, so one product gives both
+    S = phi^T B phi - |R Phi^T B phi|^2 and Q = phi^T slope.
+    """
+    last = len(factors) - 1
+    tile, product = new_tile(_ROWS_PER_PASS, design), new_tile(last + 1, design)
+    width, zeros = tile.shape[1], np.zeros(last + 1)
+    sums = np.zeros((last + 2, design.shape[1] + width))
+    for first in range(0, len(rows), _ROWS_PER_PASS):
+        part = factors[:, first : first + _ROWS_PER_PASS].copy()
+        for start in range(0, design.shape[1], width):
+            norm = fill(tile, 0)
+            for i in range(part.shape[1]):
+                fetch_row(design, rows[first + i], start, tile, i)
+                x = load(tile, i, 0)
+                norm = norm + x * x * curvature[first + i]
+            multiply_tile(part, zeros, tile, product)
+            for m in range(last + 1):
+                store(sums, m, start, load(sums, m, start) + load(product, m, 0))
+            store(sums, last + 1, start, load(sums, last + 1, start) + norm)
+    ratio = np.zeros(design.shape[1])
+    for j in range(len(ratio)):
+        sparsity = sums[last + 1, j]
+        for m in range(last):
+            sparsity -= sums[m, j] ** 2
+        if sparsity > _DUPLICATE * sums[last + 1, j]:
+            ratio[j] = sums[last, j] ** 2 / sparsity
+    return ratio
+
+
+@compiled
+def shortlist(ratio: Array, homes: Array, active: Array) -> Array:
+    """The active bases, then the best of each stretch of candidates.
+
+    The best few overall would be near copies of each other.
+    """
+    chosen, count = np.empty(len(active) + _SHORTLIST, np.int64), len(active)
+    for m in range(len(active)):
+        chosen[m], ratio[active[m]] = active[m], 0
+    for part in range(_SHORTLIST):
+        best = 0.5
+        for j in range(part * len(ratio) // _SHORTLIST, (part + 1) * len(ratio) // _SHORTLIST):
+            if homes[j] >= 0 and ratio[j] > best:
+                best, chosen[count] = ratio[j], j
+        count += best > 0.5
+    return chosen[:count]
+
+
+@compiled
+def statistics(
+    columns: Array, slope: Array, curvature: Array, root: Array, alpha: Array, mean: Array
+) -> tuple[Array, Array]:
+    """S and Q for `columns` (bases, rows), of which the first len(alpha) are active.
+
+    For active bases the identities S = A - A Sigma A and Q = A w avoid a cancellation.
+    """
+    size = len(alpha)
+    weighted = columns.copy()
+    for j in range(len(columns)):
+        for n in range(len(curvature)):
+            weighted[j, n] *= curvature[n]
+    sparsity = np.dot(weighted, columns.T)
+    quality = np.dot(columns, slope)
+    whitened = np.dot(root, sparsity[:size])
+    for m in range(size):
+        quality[m] = alpha[m] * mean[m]
+        for j in range(len(columns)):
+            sparsity[m, j] = sparsity[j, m] = 0
+            if j < size:
+                whitened[m, j] = -root[m, j] * alpha[j]
+        sparsity[m, m] = alpha[m]
+    explained = np.dot(whitened.T, whitened)
+    for i in range(len(columns)):
+        for j in range(len(columns)):
+            sparsity[i, j] -= explained[i, j]
+    return sparsity, quality
+
+
+@compiled
+def best_variance(sparsity: float, quality: float, variance: float) -> tuple[float, float]:
+    """One basis's best variance, (q^2 - s) / s^2 or 0, and the gain in log evidence from it."""
+    outside = max(1 - variance * sparsity, 1e-14)
+    s, q = sparsity / outside, quality / outside
+    best = (q * q - s) / (s * s) if s > 0 and q * q > s else 0.0
+    if best == variance or s <= 0:
+        return variance, 0.0
+    new, old = 1 + best * s, 1 + variance * s
+    return best, (q * q * (best - variance) / (new * old) - np.log(new / old)) / 2
+
+
+@compiled
+def set_variance(sparsity: Array, quality: Array, variance: Array, i: int, value: float) -> None:
+    """Add, delete or re-estimate basis i: each changes C by a multiple of phi_i phi_i^T."""
+    change = value - variance[i]
+    kappa = change / max(1 + change * sparsity[i, i], 1e-14)
+    column, quality_i = sparsity[i].copy(), quality[i]
+    for j in range(len(column)):
+        factor = kappa * column[j]
+        quality[j] -= factor * quality_i
+        for k in range(len(column)):
+            sparsity[j, k] -= factor * column[k]
+    variance[i] = value
+
+
+@compiled
+def act(sparsity: Array, quality: Array, variance: Array, tol: float) -> float:
+    """Take the best action again and again, and return the gain. The first basis stays in."""
+    total, additions = 0.0, 0
+    for _ in range(_ACTIONS):
+        chosen, top, target = -1, tol, 0.0
+        for i in range(len(variance)):
+            if variance[i] == 0 and additions >= _ADDITIONS:
+                continue
+            value, gain = best_variance(sparsity[i, i], quality[i], variance[i])
+            if i == BIAS:
+                value = max(value, _LEAST_VARIANCE)
+            elif value == 0 and variance[i] > 0:
+                gain = max(gain, 2 * tol)  # a useless basis goes, however little it costs
+            if gain > top:
+                chosen, top, target = i, gain, value
+        if chosen < 0:
+            break
+        additions += variance[chosen] == 0
+        set_variance(sparsity, quality, variance, chosen, target)
+        total += top
+    return total
+
+
+@compiled
+def _informative_rows(
+    rows: Array, basis: Array, root: Array, slope: Array, curvature: Array
+) -> tuple[Array, Array, Array]:
+    """The rows whose curvature or residual matters, their curvature, and `screen`'s factors."""
+    floor, kept, count = 0.0, np.empty(len(rows), np.int64), 0
+    for n in range(len(rows)):
+        floor = max(floor, _NEGLIGIBLE_ROW * curvature[n])
+    for n in range(len(rows)):
+        kept[count] = n
+        count += curvature[n] >= floor or abs(slope[n]) >= floor
+    chosen, weights = np.empty(count, np.int64), np.empty(count)
+    weighted, factors = np.empty((len(basis), count)), np.empty((len(basis) + 1, count))
+    for i in range(count):
+        n = kept[i]
+        chosen[i], weights[i], factors[-1, i] = rows[n], curvature[n], slope[n]
+        for m in range(len(basis)):
+            weighted[m, i] = basis[m, n] * curvature[n]
+    np.dot(root, weighted, factors[:-1])
+    return chosen, weights, factors
+
+
+def _propose(problem: Problem, state: State, tol: float) -> tuple[Start, float]:
+    """One round's actions: the new bases, and the gain that the approximation promises."""
+    rows, curvature, factors = _informative_rows(
+        problem.rows, state.basis, state.root, state.slope, state.curvature
+    )
+    ratio = screen(problem.design, rows, factors, curvature)
+    chosen = shortlist(ratio, problem.homes, state.active)
+    columns = gather_columns(problem.design, problem.rows, chosen)
+    sparsity, quality = statistics(
+        columns, state.slope, state.curvature, state.root, state.alpha, state.mean
+    )
+    variance = np.zeros(len(chosen))
+    variance[: len(state.alpha)] = 1 / state.alpha
+    gain = act(sparsity, quality, variance, tol)
+    if not (np.isfinite(gain) and np.abs(variance).max() < 1e100 and np.abs(quality).max() < 1e100):
+        return Start(state.active, state.alpha, state.mean), 0.0  # rounding overtook the updates
+    kept = variance > 0
+    return Start(chosen[kept], 1 / variance[kept], (variance * quality)[kept]), gain
+
+
+def _seed(problem: Problem, tol: float) -> State:
+    """Start from waves of bases under a broad prior, drawn where the residuals are large.
+
+    A wide kernel needs pairs of bases with large, opposite weights. Neither helps alone, so
+    adding one at a time from an empty model stops early, at lower evidence and accuracy.
+    """
+    rng = np.random.default_rng(0)
+    broad = _BROAD / len(problem.design)
+    start = Start(np.array([BIAS]), np.array([broad]), np.zeros(1))
+    state = problem.state(start, problem.first_beta)
+    minority = min(problem.targets.sum(), len(problem.rows) - problem.targets.sum())
+    most = max(_WAVES) if problem.regression else 8 + int(3 * minority)
+    for wave, size in enumerate(_WAVES):
+        if wave:
+            start, _ = _propose(problem, state, 10 * tol)
+        residual = np.where(problem.homes >= 0, np.abs(state.slope)[problem.homes], 0)
+        residual[start.active] = 0
+        drawn = np.argsort(-residual / rng.exponential(size=len(residual)))[: min(size, most)]
+        drawn = drawn[residual[drawn] > 0]
+        alpha = np.append(start.alpha.clip(max=broad), np.full(len(drawn), broad))
+        mean = np.append(start.mean, np.zeros(len(drawn)))
+        state = problem.state(Start(np.append(start.active, drawn), alpha, mean), state.beta)
+    return state
+
+
+def solve(problem: Problem, options: SolverOptions, start: Start | None) -> Solution:
+    """Repeat rounds until no action gains `tol` or the true evidence stalls; keep the best."""
+    if start is None:
+        state = _seed(problem, options.tol)
+    else:
+        state = problem.state(start, problem.first_beta)
+    best, stalled = state._replace(evidence=-np.inf), 0  # the start is not sparse yet
+    for iteration in range(1, options.max_iter + 1):
+        before = state.evidence
+        proposal, gain = _propose(problem, state, options.tol)
+        state = problem.state(proposal, state.beta)
+        if problem.regression:
+            state = problem.state(proposal, problem.next_beta(state, options))
+        stalled = 0 if state.evidence > best.evidence + 10 * options.tol else stalled + 1
+        if state.evidence > best.evidence:
+            best = state
+        if stalled >= _PATIENCE or gain + abs(state.evidence - before) < options.tol:
+            return Solution.of(best, iteration, converged=True)
+    return Solution.of(best, options.max_iter, converged=False)
