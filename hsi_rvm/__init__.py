@@ -4,7 +4,7 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
-    from hsi_rvm.classification import classify as classify
+    from hsi_rvm.classification.run import classify as classify
     from hsi_rvm.errors import HsiRvmError as HsiRvmError
     from hsi_rvm.evaluation import evaluate as evaluate
     from hsi_rvm.io.formats import open_cube as open_cube
@@ -14,8 +14,9 @@ if TYPE_CHECKING:
     from hsi_rvm.learn.rvc import RVC as RVC
     from hsi_rvm.learn.rvr import RVR as RVR
     from hsi_rvm.model.store import load_model as load_model
+    from hsi_rvm.model.store import save_model as save_model
     from hsi_rvm.suggestion import suggest as suggest
-    from hsi_rvm.training import train as train
+    from hsi_rvm.training.run import train as train
 
 __version__ = "0.1.0"
 
@@ -25,12 +26,13 @@ _HOMES = {
     "KPCA": "learn.kpca",
     "RVC": "learn.rvc",
     "RVR": "learn.rvr",
-    "classify": "classification",
+    "classify": "classification.run",
     "evaluate": "evaluation",
     "load_model": "model.store",
     "open_cube": "io.formats",
+    "save_model": "model.store",
     "suggest": "suggestion",
-    "train": "training",
+    "train": "training.run",
     "wavelet_dot_kernel": "learn.kernels",
     "wavelet_kernel": "learn.kernels",
 }

@@ -16,7 +16,12 @@ BETA = 4.0
 
 def regression(seed):
     rng = np.random.default_rng(seed)
-    return rng, rng.normal(size=(8, 30)), rng.normal(size=30), np.r_[rng.uniform(0.1, 3, 4), [0] * 4]
+    return (
+        rng,
+        rng.normal(size=(8, 30)),
+        rng.normal(size=30),
+        np.r_[rng.uniform(0.1, 3, 4), [0] * 4],
+    )
 
 
 def covariance(columns, variance):

@@ -2,7 +2,7 @@
 
 import os
 from collections import deque
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Generator, Iterable
 from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import AbstractContextManager
 from functools import cache
@@ -21,7 +21,7 @@ def thread_count(jobs: int | None) -> int:
 
 def in_order(
     submit: Callable[[Job], "Future[Result]"], jobs: Iterable[Job], ahead: int
-) -> Iterator[Result]:
+) -> Generator[Result, None, None]:
     """Yield each job's result in turn, with at most `ahead` of them running or waiting."""
     pending: deque[Future[Result]] = deque()
     try:

@@ -14,8 +14,9 @@ from sklearn.utils.validation import check_is_fitted, validate_data
 from hsi_rvm.arrays import Array
 from hsi_rvm.errors import HsiRvmError
 from hsi_rvm.learn.kernels import NAMES, Kernel, typical_distance
-from hsi_rvm.learn.machine import SOLVERS, Machine, Task, candidate_limit, fit_machine, spread_over
+from hsi_rvm.learn.machine import SOLVERS, Machine, Task, candidate_limit, fit_machine
 from hsi_rvm.learn.problem import SolverOptions
+from hsi_rvm.learn.sampling import spread_over, standing_for
 
 KernelChoice = str | Callable[[Array, Array], Array]
 
@@ -189,13 +190,10 @@ class RelevanceVectorMachine(KernelEstimator):
         """Keep the relevance vectors, then a sample reweighted to stand for the other rows."""
         relevance = self.machine_.relevance
         others = np.setdiff1d(np.arange(len(groups)), relevance)
-        sample = others[spread_over(groups[others], self.memory_size, rng)]
-        total, kept = (
-            np.bincount(groups[part], rows.weights[part], groups.max() + 1)
-            for part in (others, sample)
-        )
-        self._memory = rows.take(np.append(relevance, sample))
-        self._memory.weights[len(relevance) :] *= total[groups[sample]] / kept[groups[sample]]
+        sample = spread_over(groups[others], self.memory_size, rng)
+        self._memory = rows.take(np.append(relevance, others[sample]))
+        weights = standing_for(groups[others], sample, rows.weights[others])
+        self._memory.weights[len(relevance) :] = weights
 
     def _publish(self, rows: Rows) -> None:
         machine = self.machine_

@@ -14,6 +14,7 @@ from hsi_rvm.errors import HsiRvmError
 from hsi_rvm.learn import kernel_loops
 
 FREQUENCY = 1.75  # of the Morlet wavelet h(u) = cos(1.75 u) exp(-u^2 / 2)
+_GAMMA_SCALE_SQUARED = (1 + FREQUENCY**2) / 2  # near 0, h(d / scale) is exp(-gamma d^2)
 NAMES = ("wavelet", "rbf", "linear", "poly")
 _CACHED_BYTES = 2**19  # kernel values held at once, sized for the second-level cache
 
@@ -29,9 +30,13 @@ class Kernel:
     coef0: float = 1.0
 
     @classmethod
-    def like_rbf(cls, name: str, gamma: float) -> "Kernel":
-        """The kernel `name` with the width of an RBF kernel of this gamma."""
-        return cls(name, gamma=gamma, scale=float(np.sqrt((1 + FREQUENCY**2) / (2 * gamma))))
+    def of_scale(cls, name: str, scale: float) -> "Kernel":
+        """A wavelet kernel of this scale, or another kernel of the same width."""
+        return cls(name, gamma=_GAMMA_SCALE_SQUARED / scale**2, scale=scale)
+
+    @classmethod
+    def of_gamma(cls, name: str, gamma: float) -> "Kernel":
+        return cls.of_scale(name, float(np.sqrt(_GAMMA_SCALE_SQUARED / gamma)))
 
     def __call__(self, X: Array, Y: Array) -> Array:
         """K[i, j] = k(X[i], Y[j]), in the float type of X."""

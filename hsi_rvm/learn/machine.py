@@ -11,7 +11,7 @@ from hsi_rvm.compute.threads import single_threaded_blas, thread_count, thread_m
 from hsi_rvm.errors import HsiRvmError
 from hsi_rvm.learn import mackay, sequential
 from hsi_rvm.learn.kernels import Expansion, Kernel
-from hsi_rvm.learn.problem import BIAS, Problem, SolverOptions, Start
+from hsi_rvm.learn.problem import BIAS, Problem, Solution, SolverOptions, Start
 
 SOLVERS = {"sequential": sequential.solve, "mackay": mackay.solve}
 _DESIGN_ENTRIES = 40_000_000  # 320 MB
@@ -68,33 +68,63 @@ def candidate_limit(rows: int, solver: str) -> int:
     return min(limit, _MACKAY_CANDIDATES) if solver == "mackay" else limit
 
 
-def spread_over(groups: Array, count: int, rng: np.random.Generator) -> Array:
-    """`count` random rows, ascending, shared as equally between the groups as their sizes allow."""
-    order = rng.permutation(len(groups))
-    order = order[np.argsort(groups[order], kind="stable")]
-    rank = np.arange(len(order)) - np.searchsorted(groups[order], groups[order])
-    return np.sort(order[np.argsort(rank, kind="stable")[:count]])
+class _Design(NamedTuple):
+    """The matrix [1, K], with K's columns centred and all scaled to unit norm.
+
+    A wide kernel's columns are nearly constant. Centred, they can enter without the bias's prior
+    having to pay for their level, so the solver is not left with the bias alone.
+    """
+
+    matrix: Array
+    means: Array
+    norms: Array
+    varies: Array
 
 
-def _design(kernel: Kernel, X: Array, candidates: Array, threads: int) -> tuple[Array, Array]:
-    """The matrix [1, K] with columns scaled to unit norm, and their norms before that."""
-    design, vectors = np.empty((len(X), len(candidates) + 1)), X[candidates].astype(np.float64)
+def _design(kernel: Kernel, X: Array, candidates: Array, threads: int) -> _Design:
+    matrix, vectors = np.empty((len(X), len(candidates) + 1)), X[candidates].astype(np.float64)
     parts = [slice(start, start + _ROWS_PER_PART) for start in range(0, len(X), _ROWS_PER_PART)]
 
     def fill(part: slice) -> Array:
-        design[part, BIAS] = 1
-        design[part, 1:] = kernel(X[part].astype(np.float64), vectors)
-        return np.asarray(np.einsum("ij,ij->j", design[part], design[part]))
+        matrix[part, BIAS] = 1
+        matrix[part, 1:] = kernel(X[part].astype(np.float64), vectors)
+        return np.asarray(matrix[part].sum(axis=0))
 
-    norms = np.sqrt(sum(thread_map(fill, parts, threads)))
+    def centre(part: slice) -> Array:
+        matrix[part] -= means
+        return np.asarray(np.einsum("ij,ij->j", matrix[part], matrix[part]))
+
+    means = np.sum(thread_map(fill, parts, threads), axis=0) / len(X)
+    means[BIAS] = 0
+    norms = np.sqrt(np.sum(thread_map(centre, parts, threads), axis=0))
     if not np.isfinite(norms).all():
         raise HsiRvmError(
             "The kernel matrix holds NaN or overflows. Standardise the features, or lower the "
             "kernel's gamma or degree."
         )
-    norms[norms < 1e-100] = 1
-    thread_map(lambda part: np.divide(design[part], norms, out=design[part]), parts, threads)
-    return design, norms
+    varies = norms > 1e-11 * np.sqrt(len(X)) * np.abs(means) + 1e-100  # by more than rounding
+    norms[~varies] = 1
+    thread_map(lambda part: np.divide(matrix[part], norms, out=matrix[part]), parts, threads)
+    return _Design(matrix, means, norms, varies)
+
+
+def _resume(head: Head, design: _Design, candidates: Array) -> Start:
+    columns = np.append(BIAS, np.searchsorted(candidates, head.vectors) + 1)
+    norms, mean = design.norms[columns], head.mean.copy()
+    mean[BIAS] += mean @ design.means[columns]
+    return Start(columns, head.alpha / norms**2, mean * norms)
+
+
+def _unscaled(found: Solution, design: _Design, candidates: Array) -> Head:
+    """The solution in terms of the kernel's own values."""
+    norms, means = design.norms[found.active], design.means[found.active]
+    mean, root = found.mean / norms, found.root / norms
+    mean[BIAS] -= mean @ means
+    root[:, BIAS] -= root @ means
+    vectors, alpha = candidates[found.active[1:] - 1], found.alpha * norms**2
+    return Head(
+        vectors, mean, alpha, root, found.beta, found.evidence, found.iterations, found.converged
+    )
 
 
 def fit_machine(
@@ -119,30 +149,19 @@ def fit_machine(
         rows, targets = tasks[number]
         places = np.full(len(X), -1)
         places[rows] = np.arange(len(rows))
-        homes = np.append(-1, places[candidates])
-        start = None
-        if earlier is not None and (head := earlier[number]) is not None:
-            columns = np.append(BIAS, np.searchsorted(candidates, head.vectors) + 1)
-            start = Start(columns, head.alpha / norms[columns] ** 2, head.mean * norms[columns])
+        homes = np.where(design.varies, np.append(-1, places[candidates]), -1)
+        head = None if earlier is None else earlier[number]
+        start = None if head is None else _resume(head, design, candidates)
         targets = np.ascontiguousarray(targets, np.float64)
-        problem = Problem(design, norms, rows, targets, weights[rows], homes, regression)
-        found = SOLVERS[options.solver](problem, options, start)
-        norm = norms[found.active]
-        return Head(
-            candidates[found.active[1:] - 1],
-            found.mean / norm,
-            found.alpha * norm**2,
-            found.root / norm,
-            found.beta,
-            found.evidence,
-            found.iterations,
-            found.converged,
+        problem = Problem(
+            design.matrix, design.norms, rows, targets, weights[rows], homes, regression
         )
+        return _unscaled(SOLVERS[options.solver](problem, options, start), design, candidates)
 
     # Larger classes take longest, so they go first and the threads finish together.
     order = sorted(range(len(tasks)), key=lambda number: -tasks[number].targets.sum())
     with single_threaded_blas():
-        design, norms = _design(kernel, X, candidates, threads)
+        design = _design(kernel, X, candidates, threads)
         solved = dict(zip(order, thread_map(solve, order, threads), strict=True))
     heads = [solved[number] for number in range(len(tasks))]
     relevance = np.unique(np.concatenate([head.vectors for head in heads]))

@@ -1,0 +1,3 @@
+from hsi_rvm.cli import main
+
+main()

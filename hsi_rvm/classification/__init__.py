@@ -1,0 +1,1 @@
+"""The classifying workflow. `run.classify` is its entry."""

@@ -1,0 +1,40 @@
+"""The command line: flags in, text out. Commands import their work, so that `--help` is quick."""
+
+import signal
+import sys
+from typing import Any
+
+import click
+
+from hsi_rvm import __version__
+from hsi_rvm.cli import applying, learning
+from hsi_rvm.cli.options import FAILURES, explain
+from hsi_rvm.errors import ConfigError
+
+
+class _Commands(click.Group):
+    def invoke(self, ctx: click.Context) -> Any:
+        try:
+            return super().invoke(ctx)
+        except BrokenPipeError:
+            raise  # click ends quietly
+        except FAILURES as error:
+            failure = click.ClickException(explain(error))
+            failure.exit_code = 2 if isinstance(error, ConfigError) else 1
+            raise failure from error
+
+
+@click.group(
+    cls=_Commands,
+    commands=[learning.demo, learning.train, *applying.COMMANDS],
+    context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
+)
+@click.version_option(__version__)
+def cli() -> None:
+    """Turn a hyperspectral cube and a few labelled pixels into a class map."""
+
+
+def main() -> None:
+    # Leaving by an exception lets unfinished outputs be removed.
+    signal.signal(signal.SIGTERM, lambda number, _: sys.exit(128 + number))
+    cli(prog_name="hsi-rvm")

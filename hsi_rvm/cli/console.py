@@ -1,0 +1,95 @@
+"""Results on stdout; progress and logs on stderr."""
+
+import json
+import logging
+import sys
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import Any
+
+import click
+
+from hsi_rvm.progress import Progress, silent
+from hsi_rvm.report import tables
+
+_LEVELS = {"quiet": logging.ERROR, None: logging.WARNING, "verbose": logging.INFO}
+
+
+class _Stderr(logging.Handler):
+    def emit(self, record: logging.LogRecord) -> None:
+        print(record.getMessage(), file=sys.stderr)  # looked up now: the progress bar replaces it
+
+
+@contextmanager
+def reporting() -> Iterator[Progress]:
+    """Show logs, and on a terminal a progress bar, while the work runs."""
+    verbosity = click.get_current_context().meta.get("verbosity")
+    log = logging.getLogger("hsi_rvm")
+    log.handlers = [_Stderr()]
+    log.setLevel(_LEVELS[verbosity])
+    if verbosity == "quiet":
+        yield silent
+    elif sys.stderr.isatty():
+        from rich import console, progress
+
+        columns = *progress.Progress.get_default_columns()[:3], progress.TimeElapsedColumn()
+        with progress.Progress(
+            *columns, console=console.Console(stderr=True), transient=True, redirect_stdout=False
+        ) as bar:
+            task = bar.add_task("Starting", total=None)
+            yield lambda what, share: bar.update(
+                task, description=what, total=1.001, completed=share
+            )
+    else:
+        yield lambda what, share: log.info("%s: %.0f%%", what, 100 * share)
+
+
+def print_json(facts: dict[str, Any]) -> None:
+    click.echo(json.dumps(facts, indent=2))
+
+
+def _print_table(headings: list[str], rows: list[list[str]]) -> None:
+    from rich import box, console, table
+
+    drawn = table.Table(box=box.SIMPLE_HEAD, pad_edge=False, padding=(0, 1, 0, 0))
+    for number, heading in enumerate(headings):
+        drawn.add_column(heading, justify="left" if number == 1 else "right")
+    for row in rows:
+        drawn.add_row(*row)
+    console.Console(markup=False, emoji=False, highlight=False).print(drawn)
+
+
+def _print_pairs(pairs: dict[str, str]) -> None:
+    width = max(map(len, pairs))
+    for title, text in pairs.items():
+        click.echo(f"{title:{width}}  {text}")
+
+
+def print_metrics(metrics: tables.Metrics) -> None:
+    keys = [key for key in tables.class_keys(metrics) if not key.startswith("map_")]
+    _print_table([tables.CLASS_COLUMNS[key] for key in keys], tables.class_rows(metrics, keys))
+    _print_pairs(tables.headline(metrics) | tables.details(metrics))
+
+
+def _text(value: Any) -> str:
+    if isinstance(value, dict):
+        return (
+            "; ".join(f"{key or '(empty)'}: {_text(each)}" for key, each in value.items()) or "none"
+        )
+    if isinstance(value, list):
+        return ", ".join(map(_text, value))
+    return "none" if value is None else f"{value:.10g}" if isinstance(value, float) else str(value)
+
+
+def print_facts(facts: dict[str, Any]) -> None:
+    facts = dict(facts)
+    classes = facts.pop("classes", [])
+    if centres := facts.get("wavelengths_nm"):
+        facts["wavelengths_nm"] = f"{min(centres):g} to {max(centres):g}"
+    if "stages" in facts:
+        facts["stages"] = " -> ".join(facts["stages"])
+    facts |= facts.pop("origin", {})
+    pairs = {key.replace("_", " "): _text(value) for key, value in facts.items() if key != "fields"}
+    _print_pairs(pairs | {f"field {name}": _text(c) for name, c in facts.get("fields", {}).items()})
+    if classes:
+        _print_table(list(classes[0]), [list(map(str, entry.values())) for entry in classes])

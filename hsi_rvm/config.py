@@ -1,0 +1,250 @@
+"""The settings of a training run: one schema for the config file, the flags and the Python API."""
+
+import difflib
+import re
+import tomllib
+from pathlib import Path
+from typing import Annotated, Any, Literal, Self
+
+from pydantic import (
+    AfterValidator,
+    BaseModel,
+    BeforeValidator,
+    ConfigDict,
+    Field,
+    ValidationError,
+    ValidationInfo,
+    model_validator,
+)
+
+from hsi_rvm import limits
+from hsi_rvm.errors import ConfigError, HsiRvmError
+from hsi_rvm.io.text import one_line, read_text
+from hsi_rvm.legend import Legend, from_hex
+
+PRESETS: dict[str, dict[str, dict[str, Any]]] = {
+    "auto": {},
+    "spectral": {"context": {"mix": "none"}},
+    "paper": {
+        "whitening": {"method": "none"},
+        "context": {"mix": "none"},
+        "reducer": {"components": 50, "landmarks": 256, "scale": 2.5},
+        "teacher": {"enabled": False},
+        "rvm": {"gamma": 1.0},
+        "calibration": {"enabled": False},
+    },
+}
+
+
+def _relative_to_config(path: Path, info: ValidationInfo) -> Path:
+    return Path(info.context or "", path.expanduser()).absolute()
+
+
+def _listed(value: Any) -> Any:
+    return value if isinstance(value, list | tuple) else [value]
+
+
+def _lower(value: Any) -> Any:
+    return value.strip().lower() if isinstance(value, str) else value
+
+
+def _band_ranges(value: Any) -> Any:
+    """[1, "104-108"] and "1, 104-108" both become [(1, 1), (104, 108)]."""
+    ranges = []
+    for item in _listed(value):
+        for part in [item] if isinstance(item, list | tuple) else str(item).split(","):
+            ends = re.split("[-:\u2013]", part) if isinstance(part, str) else part
+            ranges.append(list(ends) * 2 if len(ends) == 1 else ends)
+    return ranges
+
+
+def _ascending(ends: tuple[float, float]) -> tuple[float, float]:
+    if ends[0] > ends[1]:
+        raise ValueError("a range goes from low to high")
+    return ends
+
+
+AnyCase = BeforeValidator(_lower)
+File = Annotated[Path, AfterValidator(_relative_to_config)]
+Files = Annotated[list[File], BeforeValidator(_listed)]
+Count = Annotated[int, Field(ge=1)]
+Positive = Annotated[float, Field(gt=0, allow_inf_nan=False)]
+Weight = Annotated[float, Field(ge=0, allow_inf_nan=False)]
+Auto = Annotated[Literal["auto"], AnyCase]
+
+
+class Section(BaseModel):
+    model_config = ConfigDict(extra="forbid", frozen=True)
+
+    @model_validator(mode="before")
+    @classmethod
+    def _known_keys(cls, given: Any) -> Any:
+        if not isinstance(given, dict):
+            return given
+        known = [field.alias or name for name, field in cls.model_fields.items()]
+        for key in given:
+            if key not in known:
+                raise ValueError(f"unknown key '{key}'. {_hint(str(key), known)}")
+        return given
+
+
+def _hint(key: str, known: list[str]) -> str:
+    if nearest := difflib.get_close_matches(key.lower(), known, 1):
+        return f"Did you mean '{nearest[0]}'?"
+    if key in Config.model_fields:
+        return "It belongs at the top, before any [section]."
+    return f"The keys here are: {', '.join(known)}."
+
+
+class Scene(Section):
+    cube: File | None = None
+    labels: Files = []
+    test_labels: Files = []
+    label_field: str | None = None
+    mask: File | None = None
+    nodata: float | None = None
+    wavelengths: File | None = None
+
+
+class Split(Section):
+    """Give at most one of `fraction`, `per_class` and `block_size`. The default is by regions."""
+
+    fraction: Annotated[float, Field(gt=0, lt=1)] | None = None
+    per_class: Count | None = None
+    block_size: Count | None = None
+    folds: Annotated[int, Field(ge=2, le=20)] = 3
+    buffer: Annotated[int, Field(ge=0, le=1000)] = 1
+
+    @property
+    def given(self) -> list[str]:
+        return [key for key in ("fraction", "per_class", "block_size") if getattr(self, key)]
+
+
+class ClassStyle(Section):
+    name: str | None = None
+    colour: Annotated[str, Field(pattern="^#?[0-9a-fA-F]{6}$")] | None = None
+
+
+class Whitening(Section):
+    method: Annotated[Literal["auto", "neighbours", "bands", "none"], AnyCase] = "auto"
+    components: Count = 32
+
+
+class Context(Section):
+    mix: Annotated[Literal["auto", "none"], AnyCase] | tuple[Weight, Weight, Weight, Weight] = (
+        "auto"
+    )
+    vote: Auto | bool = "auto"
+
+
+class Reducer(Section):
+    method: Annotated[Literal["wavelet", "rbf", "pca", "none"], AnyCase] = "wavelet"
+    components: Count = 48
+    landmarks: Annotated[int, Field(ge=2, le=5000)] = 128
+    scale: Positive = 4.0
+
+
+class Teacher(Section):
+    enabled: bool = True
+    gamma: Auto | Positive = "auto"
+    ridge: Auto | Annotated[float, Field(ge=1e-6, allow_inf_nan=False)] = "auto"
+
+
+class Rvm(Section):
+    kernel: Annotated[Literal["rbf", "wavelet", "linear", "poly"], AnyCase] = "rbf"
+    gamma: Auto | Positive = "auto"
+    degree: Annotated[int, Field(ge=1, le=10)] = 3
+    solver: Annotated[Literal["sequential", "mackay"], AnyCase] = "sequential"
+    multi_class: Annotated[Literal["ovr", "ovo"], AnyCase] = "ovr"
+    max_basis: Auto | Count = "auto"
+    max_iter: Count = 1000
+    hyperprior: tuple[Weight, Weight] = (0.0, 0.0)
+
+
+class Calibration(Section):
+    enabled: bool = True
+
+
+class Config(Scene):
+    preset: Annotated[Literal["auto", "spectral", "paper"], AnyCase] = "auto"
+    seed: Annotated[int, Field(ge=0, lt=2**63)] = 0
+    output: File | None = None
+    cross_validate: Annotated[bool, Field(alias="validate")] = True
+    drop_bands: Annotated[
+        list[Annotated[tuple[Count, Count], AfterValidator(_ascending)]],
+        BeforeValidator(_band_ranges),
+    ] = []
+    drop_wavelengths: list[Annotated[tuple[Weight, Weight], AfterValidator(_ascending)]] = []
+    scenes: list[Scene] = []
+    classes: dict[Annotated[int, Field(ge=0, le=limits.CLASS_ID)], ClassStyle] = {}
+    split: Split = Split()
+    whitening: Whitening = Whitening()
+    context: Context = Context()
+    reducer: Reducer = Reducer()
+    teacher: Teacher = Teacher()
+    rvm: Rvm = Rvm()
+    calibration: Calibration = Calibration()
+
+    @model_validator(mode="after")
+    def _consistent(self) -> Self:
+        if len(self.split.given) > 1:
+            raise ValueError(f"[split] has {' and '.join(self.split.given)}. Keep one.")
+        if not any(self.context.mix):
+            raise ValueError("context.mix needs a weight above 0.")
+        return self
+
+    @property
+    def needs_teacher(self) -> bool:
+        return self.teacher.enabled or self.calibration.enabled
+
+    @property
+    def legend(self) -> Legend:
+        return Legend(
+            {id_: one_line(style.name) for id_, style in self.classes.items() if style.name},
+            {id_: from_hex(style.colour) for id_, style in self.classes.items() if style.colour},
+        )
+
+    def as_table(self) -> dict[str, Any]:
+        """Every setting, in a form that TOML and JSON can hold."""
+        return self.model_dump(mode="json", by_alias=True, exclude_none=True)
+
+
+def _merged(base: dict[str, Any], over: dict[str, Any]) -> dict[str, Any]:
+    both = {key for key in over if isinstance(over[key], dict) and isinstance(base.get(key), dict)}
+    return base | over | {key: base[key] | over[key] for key in both}
+
+
+def _validated(table: dict[str, Any], name: object, folder: Path | None) -> Config:
+    try:
+        return Config.model_validate(table, context=folder)
+    except ValidationError as error:
+        first = error.errors()[0]
+        # Pydantic also names the members of a union, which mean nothing to the user.
+        keys = [str(key) for key in first["loc"] if re.fullmatch(r"\w+", str(key))]
+        where = f"{'.'.join(keys)}: " if keys else ""
+        wishes = [each["msg"] for each in error.errors() if each["loc"][:2] == first["loc"][:2]]
+        message = "; or ".join(dict.fromkeys(wishes[:2])).removeprefix("Value error, ")
+        found = "" if isinstance(first["input"], dict) else f", not {first['input']!r:.60}."
+        raise ConfigError(f"{name}: {where}{message}{found}") from None
+
+
+def _read(path: Path) -> dict[str, Any]:
+    if not path.is_file():
+        raise HsiRvmError(f"The config {path} does not exist. Check the path.")
+    try:
+        table = tomllib.loads(read_text(path))
+    except tomllib.TOMLDecodeError as error:
+        hint = " Write paths with / or in single quotes." if "\\" in read_text(path) else ""
+        raise ConfigError(f"{path} is not valid TOML: {error}.{hint}") from None
+    config = _validated(table, path, path.parent)
+    return config.model_dump(by_alias=True, exclude_unset=True)
+
+
+def load_config(path: Path | None, overrides: dict[str, Any]) -> Config:
+    """The preset's values, then the file's, then the overrides."""
+    table = {} if path is None else _read(path)
+    if "split" in overrides or "test_labels" in overrides:
+        table.pop("split", None)
+    table = _merged(table, overrides)
+    preset = PRESETS.get(str(table.get("preset")).strip().lower(), {})
+    return _validated(_merged(preset, table), "Settings", None)

@@ -1,0 +1,1 @@
+"""From spectra to features. Nothing here knows of files or labels."""

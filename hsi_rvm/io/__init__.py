@@ -1,0 +1,1 @@
+"""Cubes, labels and maps on disk. Nothing here knows of learning."""

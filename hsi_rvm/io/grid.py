@@ -1,0 +1,142 @@
+"""Windows of pixels, and where a raster's pixels lie on the ground."""
+
+from dataclasses import dataclass
+from typing import Any, NamedTuple
+
+import numpy as np
+from affine import Affine
+from rasterio import warp
+from rasterio._err import CPLE_BaseError
+from rasterio.crs import CRS
+from rasterio.errors import RasterioError
+from rasterio.transform import GCPTransformer
+
+from hsi_rvm.arrays import Array
+from hsi_rvm.errors import HsiRvmError
+
+
+class Window(NamedTuple):
+    """Rows from `top` up to `bottom` and columns from `left` up to `right`."""
+
+    top: int
+    bottom: int
+    left: int
+    right: int
+
+    @classmethod
+    def around(cls, rows: Array, cols: Array) -> "Window":
+        """The smallest window that holds these positions."""
+        ends = np.floor([rows.min(), rows.max() + 1, cols.min(), cols.max() + 1])
+        return cls(*(int(end) for end in ends))
+
+    @property
+    def shape(self) -> tuple[int, int]:
+        return max(self.bottom - self.top, 0), max(self.right - self.left, 0)
+
+    @property
+    def slices(self) -> tuple[slice, slice]:
+        return slice(self.top, self.bottom), slice(self.left, self.right)
+
+    @property
+    def transposed(self) -> "Window":
+        return Window(self.left, self.right, self.top, self.bottom)
+
+    def within(self, outer: "Window") -> tuple[slice, slice]:
+        """This window's place in an array that covers `outer`."""
+        top, left = self.top - outer.top, self.left - outer.left
+        return slice(top, top + self.shape[0]), slice(left, left + self.shape[1])
+
+    def grown(self, margin: int) -> "Window":
+        top, bottom, left, right = self
+        return Window(top - margin, bottom + margin, left - margin, right + margin)
+
+    def clipped(self, bounds: "Window") -> "Window":
+        top, left = max(self.top, bounds.top), max(self.left, bounds.left)
+        return Window(top, min(self.bottom, bounds.bottom), left, min(self.right, bounds.right))
+
+    def holds(self, rows: Array, cols: Array) -> Array:
+        return (rows >= self.top) & (rows < self.bottom) & (cols >= self.left) & (cols < self.right)
+
+
+@dataclass(frozen=True, eq=False)
+class Grid:
+    """A raster's size and georeferencing. With `gcps`, `crs` is theirs."""
+
+    rows: int
+    cols: int
+    crs: CRS | None = None
+    transform: Affine | None = None
+    gcps: tuple[Any, ...] = ()
+    rpcs: Any = None
+
+    @classmethod
+    def of(cls, dataset: Any) -> "Grid":
+        """The grid of an open rasterio dataset."""
+        placed = not (dataset.transform.is_identity or dataset.transform.is_degenerate)
+        gcps, gcp_crs = ([], None) if placed else dataset.gcps
+        crs, transform = dataset.crs or gcp_crs or None, dataset.transform if placed else None
+        return cls(dataset.height, dataset.width, crs, transform, tuple(gcps), dataset.rpcs)
+
+    @property
+    def shape(self) -> tuple[int, int]:
+        return self.rows, self.cols
+
+    @property
+    def whole(self) -> Window:
+        return Window(0, self.rows, 0, self.cols)
+
+    @property
+    def profile(self) -> dict[str, Any]:
+        """The arguments with which rasterio writes this grid."""
+        given = {"crs": self.crs, "transform": self.transform, "gcps": self.gcps, "rpcs": self.rpcs}
+        if self.gcps and self.crs is None:
+            given["crs"] = CRS()
+        kept = {key: value for key, value in given.items() if value is not None and value != ()}
+        return {"height": self.rows, "width": self.cols, **kept}
+
+    @property
+    def is_placed(self) -> bool:
+        return self.transform is not None or bool(self.gcps)
+
+    @property
+    def pixel_hectares(self) -> float | None:
+        if self.transform is None or self.crs is None or not self.crs.is_projected:
+            return None
+        return float(abs(self.transform.determinant) * self.crs.linear_units_factor[1] ** 2 / 1e4)
+
+    def to_map(self, rows: Array, cols: Array) -> tuple[Array, Array]:
+        """x and y of positions in pixels. Without georeferencing, y is minus the row, as in QGIS."""
+        if self.gcps:
+            with GCPTransformer(list(self.gcps)) as fitted:
+                x, y = fitted.xy(rows, cols, offset="ul")
+        else:
+            x, y = _apply(self.transform or Affine.scale(1, -1), cols, rows)
+        return np.asarray(x), np.asarray(y)
+
+    def to_pixels(self, x: Array, y: Array, crs: CRS | None) -> tuple[Array, Array]:
+        """Fractional rows and columns of map positions. A missing CRS is taken to be ours."""
+        if not self.is_placed:
+            return np.abs(y), x
+        if crs and self.crs and crs != self.crs:
+            try:
+                x, y = map(np.asarray, warp.transform(crs, self.crs, x, y))
+            except (CPLE_BaseError, RasterioError) as error:
+                raise HsiRvmError(
+                    f"Coordinates cannot be converted from {crs_name(crs)} to "
+                    f"{crs_name(self.crs)} ({str(error)[:80]}). Check that each file names the "
+                    "CRS that it is really in."
+                ) from error
+        if self.transform is not None:
+            return _apply(~self.transform, x, y)[::-1]
+        with GCPTransformer(list(self.gcps)) as fitted:
+            rows, cols = fitted.rowcol(x, y, op=float)
+        return np.asarray(rows), np.asarray(cols)
+
+
+def _apply(t: Affine, x: Array, y: Array) -> tuple[Array, Array]:
+    return t.a * x + t.b * y + t.c, t.d * x + t.e * y + t.f
+
+
+def crs_name(crs: CRS) -> str:
+    authority = crs.to_authority()
+    return ":".join(authority) if authority else str(crs.to_wkt().split('"')[1])

@@ -1,0 +1,24 @@
+"""Text files in, and users' text out."""
+
+from pathlib import Path
+
+from hsi_rvm import limits
+from hsi_rvm.errors import HsiRvmError
+
+
+def read_text(path: Path, limit: int = limits.TEXT_BYTES) -> str:
+    limits.check(path.stat().st_size, limit, f"{path}, bytes", "Check that it is the right file.")
+    text = path.read_text(encoding="utf-8-sig", errors="replace")
+    if "\0" in text.rstrip("\0"):
+        raise HsiRvmError(f"{path} is binary or UTF-16, not plain text. Save it as UTF-8.")
+    return text.rstrip("\0\x1a")
+
+
+def one_line(text: str) -> str:
+    """Text without line breaks or control characters, which would break out of a header."""
+    return " ".join("".join(c if c.isprintable() else " " for c in text).split())
+
+
+def spreadsheet_text(text: str) -> str:
+    """A leading apostrophe keeps a spreadsheet from running the text as a formula."""
+    return f"'{text}" if text.startswith(("=", "+", "-", "@")) else text

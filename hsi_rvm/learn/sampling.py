@@ -1,0 +1,25 @@
+"""Drawing rows so that small classes are not lost."""
+
+import numpy as np
+
+from hsi_rvm.arrays import Array
+
+
+def spread_over(groups: Array, count: int, rng: np.random.Generator) -> Array:
+    """`count` random rows, ascending. A group's share grows as the square root of its size.
+
+    Every group gets a row before any gets a second.
+    """
+    order = rng.permutation(len(groups))
+    order = order[np.argsort(groups[order], kind="stable")]
+    ordered = groups[order]
+    rank = np.arange(len(order)) - np.searchsorted(ordered, ordered)
+    turn = rank / np.sqrt(np.bincount(ordered)[ordered])
+    return np.sort(order[np.argsort(turn, kind="stable")[:count]])
+
+
+def standing_for(groups: Array, sample: Array, weights: Array) -> Array:
+    """Weights for the rows of `sample` under which each group weighs what it does in full."""
+    whole = np.bincount(groups, weights)
+    drawn = np.bincount(groups[sample], weights[sample])
+    return np.asarray(weights[sample] * whole[groups[sample]] / drawn[groups[sample]])

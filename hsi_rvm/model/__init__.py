@@ -1,0 +1,1 @@
+"""The fitted stages in order, and their file."""

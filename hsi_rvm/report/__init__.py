@@ -1,0 +1,1 @@
+"""Tables, pictures and the HTML page. Nothing here knows how results were made."""

@@ -1,0 +1,1 @@
+"""The training workflow. `run.train` is its entry."""

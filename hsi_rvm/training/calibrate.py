@@ -1,0 +1,63 @@
+"""Fitting the calibration from the teacher's held-out predictions.
+
+The RVM has seen every label, so it has no held-out predictions of its own. Each of the teacher's
+is stood in for by an unlabelled pixel on which the teacher is just as sure. The RVM's mean
+confidence on the stand-ins is then made equal to the held-out accuracy.
+"""
+
+import numpy as np
+
+from hsi_rvm.arrays import Array
+from hsi_rvm.learn.kernels import typical_distance
+from hsi_rvm.learn.ridge import softmax
+from hsi_rvm.learn.sampling import spread_over
+from hsi_rvm.model.calibration import Calibration
+from hsi_rvm.training.jury import Jury
+
+_STAND_INS = 4  # for each held-out prediction
+_OPTIMISM = 0.7  # standard errors: the same labels chose the setting that looked best on them
+_POWERS = np.geomspace(0.04, 2.5, 60)
+_PROTOTYPES = 256
+_FAMILIAR = 0.98  # of labelled pixels lie within the radius
+
+
+def _margins(scores: Array) -> Array:
+    ordered = np.sort(scores, axis=1)
+    return np.asarray(ordered[:, -1] - ordered[:, -2])
+
+
+def like_held_out(answers: Array, held_out: Array) -> Array:
+    """For each held-out prediction in turn, the rows of `answers` with the nearest margins."""
+    margins = _margins(answers)
+    order = np.argsort(margins)
+    nearest = np.searchsorted(margins[order], _margins(held_out))
+    offsets = np.arange(_STAND_INS) - _STAND_INS // 2
+    return np.asarray(order[(nearest[:, None] + offsets).clip(0, len(order) - 1).ravel()])
+
+
+def _power(shares: Array, held_out: Array, jury: Jury) -> float:
+    right = held_out.argmax(axis=1) == jury.targets.argmax(axis=1)
+    accuracy = np.average(right, weights=jury.weights)
+    count = jury.weights.sum() ** 2 / (jury.weights**2).sum()
+    wanted = min(accuracy - _OPTIMISM * np.sqrt(accuracy * (1 - accuracy) / count), 1 - 0.5 / count)
+    logs, weights = np.log(shares.clip(1e-30)), np.repeat(jury.weights, _STAND_INS)
+    found = [np.average(softmax(p * logs).max(axis=1), weights=weights) for p in _POWERS]
+    return float(np.interp(wanted, found, _POWERS))
+
+
+def _radius(X: Array, groups: Array, prototypes: Array) -> float:
+    """How far labelled pixels lie from the nearest prototype of another group."""
+    squares = (X**2).sum(axis=1)
+    gaps = squares[:, None] + squares[prototypes] - 2 * X @ X[prototypes].T
+    gaps[groups[:, None] == groups[prototypes]] = gaps.max()
+    radius = np.sqrt(max(np.quantile(gaps.min(axis=1), _FAMILIAR), 0))
+    return float(max(radius, typical_distance(X) / 100))
+
+
+def fit_calibration(
+    shares: Array, held_out: Array, jury: Jury, X: Array, rng: np.random.Generator
+) -> Calibration:
+    """`shares` are the RVM's probabilities on the stand-ins, and X the jury's features."""
+    prototypes = spread_over(jury.targets.argmax(axis=1), _PROTOTYPES, rng)
+    radius = _radius(X.astype(np.float64), jury.groups, prototypes)
+    return Calibration(_power(shares, held_out, jury), X[prototypes], radius)
