@@ -28,7 +28,7 @@ PRESETS: dict[str, dict[str, dict[str, Any]]] = {
     "paper": {
         "whitening": {"method": "none"},
         "context": {"mix": "none"},
-        "reducer": {"components": 50, "landmarks": 256, "scale": 2.5},
+        "reducer": {"components": 50, "landmarks": 160, "scale": 2.5},
         "teacher": {"enabled": False},
         "rvm": {"gamma": 1.0},
         "calibration": {"enabled": False},

@@ -107,7 +107,7 @@ def evaluate(
     if (predicted == UNCLASSIFIED).all():
         raise HsiRvmError(f"No test label lies on a classified pixel of {raster.name}. Check both.")
     sureness = None if confidence is None else open_raster(confidence, labels=True)
-    sure = sureness and _values_at(_confidence_blocks(sureness, raster), pixels)
+    sure = _values_at(_confidence_blocks(sureness, raster), pixels) if sureness else None
     if sure is not None and not (np.abs(sure[predicted != UNCLASSIFIED] - 0.5) <= 0.5).all():
         raise HsiRvmError("The confidence raster must hold 0 to 1 wherever the map has a class.")
     outcome = Outcome(pixels, predicted, sure, distance)

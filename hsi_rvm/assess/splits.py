@@ -141,10 +141,7 @@ def spatial_folds(
         train, test = pixels.take(assigned != number), pixels.take(assigned == number)
         if len(np.unique(train.ids)) < 2:
             continue
-        if block_size is None:
-            gap = _own_class_distances(test, train)
-        else:
-            gap = distances(test, train)
+        gap = distances(test, train) if block_size else _own_class_distances(test, train)
         if (gap > buffer).any():
             folds.append(Fold(train, test.take(gap > buffer)))
     return folds

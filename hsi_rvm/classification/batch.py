@@ -23,9 +23,7 @@ class Report(NamedTuple):
     error: Exception | None = None
 
 
-def _outputs(
-    cube: str, output: Path | None, extras: dict[str, Path], many: bool
-) -> dict[str, Path]:
+def _outputs(cube: str, output: Path | None, extras: dict[str, Path], many: bool) -> dict[str, Any]:
     stem = Path(cube).stem
     with suppress(HsiRvmError):  # a missing cube fails in its turn
         path, variable = locate(cube)

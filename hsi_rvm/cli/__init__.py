@@ -18,10 +18,10 @@ class _Commands(click.Group):
             return super().invoke(ctx)
         except BrokenPipeError:
             raise  # click ends quietly
+        except ConfigError as error:
+            raise click.UsageError(str(error)) from error
         except FAILURES as error:
-            failure = click.ClickException(explain(error))
-            failure.exit_code = 2 if isinstance(error, ConfigError) else 1
-            raise failure from error
+            raise click.ClickException(explain(error)) from error
 
 
 @click.group(

@@ -12,6 +12,7 @@ from typing import Any
 
 from llvmlite import binding, ir
 from numba.core import cgutils, types
+from numba.core.types.containers import UniTuple
 from numba.extending import intrinsic, models, overload, register_model
 
 # Eight such values must fit the processor's registers.
@@ -23,7 +24,7 @@ _overload: Callable[..., Callable[[Primitive], Primitive]] = overload
 _INT = ir.IntType(32)
 
 
-class Lanes(types.Type):  # type: ignore[misc]
+class Lanes(types.Type):
     def __init__(self, dtype: Any) -> None:
         self.dtype = dtype
         self.bits = dtype.bitwidth
@@ -139,7 +140,7 @@ def cos_sin(_: Any, turns: Any) -> Any:
         full = [builder.fsub(turns.constant(1), builder.fmul(twice, sin)), builder.fmul(twice, cos)]
         return context.make_tuple(builder, signature.return_type, full)
 
-    return types.UniTuple(turns, 2)(turns), generate
+    return UniTuple(turns, 2)(turns), generate
 
 
 def _define_operator(symbol: Primitive, instruction: str) -> None:

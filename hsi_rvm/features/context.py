@@ -143,7 +143,8 @@ class Context:
         self, lines: Iterable[tuple[Array, Array]], links: Links
     ) -> Iterator[tuple[Array, ...]]:
         """From each line's (components, valid) to its components at every scale in the mix."""
-        current, taps = self._linked(lines, links), []
+        current = self._linked(lines, links)
+        taps: list[Iterator[Array]] = []
         for steps, weight in zip(self._scales, self.mix, strict=False):
             current = smooth(current, links, steps)
             if weight and len(taps) + 1 < np.count_nonzero(self.mix):

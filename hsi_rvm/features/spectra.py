@@ -7,25 +7,36 @@ import numpy as np
 from hsi_rvm.arrays import Array
 from hsi_rvm.compute.jit import compiled_exactly
 
-_PIXELS_PER_PASS = 64  # their spectra stay in the first-level cache while they are transposed
+_PIXELS_PER_PASS = 128  # their spectra stay in cache while they are transposed
 _OUTLIER = 1e6  # standard deviations; beyond it, squares could overflow float32
 _NOISE_FLOOR = 1e-6  # of a band's variance, for bands that were interpolated from others
+
+
+@compiled_exactly
+def _scale(source: Array, valid: Array, gain: float, offset: float, target: Array) -> None:
+    limit, zero = np.float32(_OUTLIER), np.float32(0)
+    for n in range(len(source)):
+        value = np.float32(source[n]) * gain + offset
+        value = limit if value > limit else -limit if value < -limit else value
+        target[n] = value if valid[n] else zero
 
 
 @compiled_exactly
 def to_planes(stored: Array, valid: Array, bands: Array, gains: Array, offsets: Array) -> Array:
     """A line (pixels, all bands) to float32 (bands, pixels), with 0 where it is not valid."""
     out = np.empty((len(bands), len(stored)), np.float32)
-    limit, zero = np.float32(_OUTLIER), np.float32(0)
-    for start in range(0, len(stored), _PIXELS_PER_PASS):
-        stop = start + _PIXELS_PER_PASS
-        wanted = valid[start:stop]
+    if stored.strides[0] == stored.itemsize:  # each band is one run, and needs no copy
         for i in range(len(bands)):
-            source, target = stored[start:stop, bands[i]], out[i, start:stop]
-            gain, offset = gains[i], offsets[i]
+            _scale(np.ascontiguousarray(stored[:, bands[i]]), valid, gains[i], offsets[i], out[i])
+        return out
+    run = np.empty(_PIXELS_PER_PASS, stored.dtype)
+    for start in range(0, len(stored), _PIXELS_PER_PASS):
+        stop = min(start + _PIXELS_PER_PASS, len(stored))
+        for i in range(len(bands)):
+            source = stored[start:stop, bands[i]]
             for n in range(len(source)):
-                value = min(max(np.float32(source[n]) * gain + offset, -limit), limit)
-                target[n] = value if wanted[n] else zero
+                run[n] = source[n]
+            _scale(run[: len(source)], valid[start:stop], gains[i], offsets[i], out[i, start:stop])
     return out
 
 

@@ -99,11 +99,14 @@ class Cube:
 
     def strips(self, windows: list[Window]) -> Iterator[Strip]:
         """Each window's stored values, and what the file's mask and the user's both keep."""
-        for window, (stored, covered) in zip(windows, self.reader.strips(windows), strict=True):
-            if self.mask is not None:
-                kept = self.mask.keeps(window)
-                covered = kept if covered is None else kept & covered
-            yield Strip(stored.astype(stored.dtype.newbyteorder("="), copy=False), covered)
+        return map(self._masked, self.reader.strips(windows), windows)
+
+    def _masked(self, strip: Strip, window: Window) -> Strip:
+        stored, covered = strip
+        if self.mask is not None:
+            kept = self.mask.keeps(window)
+            covered = kept if covered is None else kept & covered
+        return Strip(stored.astype(stored.dtype.newbyteorder("="), copy=False), covered)
 
     def missing(self, stored: Array) -> Array | None:
         """Which stored values are nodata, or None if none can be."""
@@ -188,7 +191,7 @@ def array_cube(array: Array, name: str = "the array", **details: Any) -> Cube:
     array = np.atleast_3d(array)
     if array.dtype in (np.bool_, np.float16):
         array = array.astype(np.uint8 if array.dtype == np.bool_ else np.float32)
-    plain = {
+    plain: dict[str, Any] = {
         "format": "array",
         "grid": Grid(*array.shape[:2]),
         "bands": Bands.plain(array.shape[2]),

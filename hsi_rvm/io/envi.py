@@ -126,7 +126,7 @@ class EnviReader:
         count, size = prod(self.shape), self.dtype.itemsize
         actual = self.plain_file().stat().st_size - self.offset
         surplus = actual - count * size
-        # A little padding is harmless. A surplus of whole lines, columns or bands is a wrong header.
+        # A little padding is harmless. Whole extra lines, columns or bands mean a wrong header.
         whole = any(surplus % (count * size // side) == 0 for side in self.shape)
         if 0 <= surplus <= 1 or (0 < surplus < max(4096, count // 1000) and not whole):
             return

@@ -5,6 +5,7 @@ import warnings
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass
+from math import prod
 from pathlib import Path
 from typing import Any
 from xml.etree import ElementTree
@@ -24,8 +25,7 @@ from hsi_rvm.legend import Legend
 
 NAME_TAG = "CLASS_NAME_"
 # GDAL's default cache is a share of the machine's memory, and we read each block once.
-# Direct IO reads an uncompressed TIFF straight into our array.
-_SETTINGS = {"GDAL_CACHEMAX": 32 * 2**20, "GTIFF_DIRECT_IO": True}
+_CACHE_BYTES = 32 * 2**20
 
 # A cube without georeferencing is ordinary here. Filters are not safe to change on threads.
 warnings.filterwarnings("ignore", category=NotGeoreferencedWarning)
@@ -35,7 +35,7 @@ warnings.filterwarnings("ignore", category=NotGeoreferencedWarning)
 def quiet_gdal(name: object, remedy: str = "Check that the file is whole.") -> Iterator[None]:
     """Work with GDAL under our settings, and give its failures as short errors."""
     try:
-        with rasterio.Env(**_SETTINGS):
+        with rasterio.Env(GDAL_CACHEMAX=_CACHE_BYTES):
             yield
     except (RasterioError, CPLE_BaseError) as error:
         cause = str(error.__cause__ or error).rstrip(".")
@@ -50,17 +50,16 @@ class GdalReader:
     by_pixel: bool
     alpha: int | None
     masked: bool
+    direct: bool  # an uncompressed TIFF is read straight into our array
 
     def strips(self, windows: Iterable[Window]) -> Iterator[Strip]:
         with ExitStack() as stack:
-            with quiet_gdal(self.pages[0]):
+            with quiet_gdal(self.pages[0]), rasterio.Env(GTIFF_DIRECT_IO=self.direct):
                 datasets = [rasterio.open(page) for page in self.pages]
             for dataset in datasets:
                 stack.callback(dataset.close)
             for window in windows:
-                with quiet_gdal(self.pages[0]):
-                    strip = self._read(datasets, window)
-                yield strip
+                yield self._read(datasets, window)
 
     def _read(self, datasets: Sequence[Any], window: Window) -> Strip:
         area = (window.top, window.bottom), (window.left, window.right)
@@ -69,14 +68,33 @@ class GdalReader:
             planes = np.empty((*window.shape, count), self.dtype).transpose(2, 0, 1)
         else:
             planes = np.empty((count, *window.shape), self.dtype)
-        for dataset, out in zip(datasets, np.split(planes, len(datasets)), strict=True):
-            dataset.read(self.indexes, window=area, out=out)
         covered = None
-        if self.alpha:
-            covered = datasets[0].read(self.alpha, window=area) > 0
-        elif self.masked:
-            covered = datasets[0].read_masks(1, window=area) > 0
+        with quiet_gdal(self.pages[0]):
+            for dataset, out in zip(datasets, np.split(planes, len(datasets)), strict=True):
+                dataset.read(self.indexes, window=area, out=out)
+            if self.alpha:
+                covered = datasets[0].read(self.alpha, window=area) > 0
+            elif self.masked:
+                covered = datasets[0].read_masks(1, window=area) > 0
         return Strip(planes.transpose(1, 2, 0), covered)
+
+
+def block_extent(dataset: Any, band: int, row: int, col: int) -> range:
+    """The bytes of a TIFF that hold one tile or strip; none if it was never written."""
+    start, size = (
+        int(dataset.get_tag_item(f"BLOCK_{key}_{col}_{row}", "TIFF", band) or 0)
+        for key in ("OFFSET", "SIZE")
+    )
+    return range(start, start + size)
+
+
+def _check_tiff_length(path: Path, dataset: Any) -> None:
+    """Direct IO does not notice a file that ends early. Blocks are written in order."""
+    height, width = dataset.block_shapes[0]
+    last = (dataset.height - 1) // height, (dataset.width - 1) // width
+    needed = max(block_extent(dataset, band, *last).stop for band in dataset.indexes)
+    if needed > (actual := path.stat().st_size):
+        raise HsiRvmError(f"{path} is truncated: {actual:,} of {needed:,} bytes. Copy it again.")
 
 
 def _pages(path: Path, dataset: Any) -> tuple[str, ...]:
@@ -88,6 +106,7 @@ def _pages(path: Path, dataset: Any) -> tuple[str, ...]:
         shapes = set()
         for part in parts:
             with rasterio.open(part) as page:
+                _check_tiff_length(path, page)
                 shapes.add((page.count, page.shape, page.dtypes[0]))
         if len(shapes) == 1 and dataset.count == 1:
             return parts
@@ -154,11 +173,15 @@ def open_gdal(path: Path, variable: str | None = None) -> Cube:
     with quiet_gdal(path, remedy), rasterio.open(_source(path, variable)) as dataset:
         pages = _pages(path, dataset)
         check_size(str(path), dataset.height, dataset.width, dataset.count * len(pages))
+        if dataset.driver == "GTiff":
+            _check_tiff_length(path, dataset)
         roles = dict(zip(dataset.indexes, dataset.colorinterp, strict=True))
         alpha = next((i for i, role in roles.items() if role == ColorInterp.alpha), None)
         indexes = tuple(index for index in roles if index != alpha)
         dtype = np.result_type(*{kind.replace("complex_int16", "c8") for kind in dataset.dtypes})
-        by_pixel = dataset.interleaving == Interleaving.pixel and not dataset.compression
+        direct = dataset.driver == "GTiff" and not dataset.compression
+        direct = direct and path.stat().st_size >= prod(dataset.shape) * len(roles) * dtype.itemsize
+        by_pixel = direct and dataset.interleaving == Interleaving.pixel
         masked = dataset.mask_flag_enums[0] == [MaskFlags.per_dataset]
         chunk = dataset.block_shapes[0]
         return Cube(
@@ -167,7 +190,7 @@ def open_gdal(path: Path, variable: str | None = None) -> Cube:
             Grid.of(dataset),
             _bands(dataset, indexes) if len(pages) == 1 else Bands.plain(len(pages)),
             dtype,
-            GdalReader(pages, indexes, dtype, by_pixel, alpha, masked),
+            GdalReader(pages, indexes, dtype, by_pixel, alpha, masked, direct),
             files=(path, *map(Path, dataset.files)),
             nodata=dataset.nodata,
             chunk=(min(chunk[0], 512), chunk[1]),

@@ -105,7 +105,7 @@ class Grid:
         return float(abs(self.transform.determinant) * self.crs.linear_units_factor[1] ** 2 / 1e4)
 
     def to_map(self, rows: Array, cols: Array) -> tuple[Array, Array]:
-        """x and y of positions in pixels. Without georeferencing, y is minus the row, as in QGIS."""
+        """x and y of pixel positions. Without georeferencing, y is minus the row, as in QGIS."""
         if self.gcps:
             with GCPTransformer(list(self.gcps)) as fitted:
                 x, y = fitted.xy(rows, cols, offset="ul")

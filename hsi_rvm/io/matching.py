@@ -71,7 +71,8 @@ def _resampling(centres: Array, fwhm: Array | None, wanted: Array, widths: Array
     order, rank = np.argsort(centres), np.argsort(wanted)
     own = np.full(len(centres), _spacing(centres)) if fwhm is None else fwhm
     matrix = np.zeros((len(wanted), len(centres)))
-    resampler = BandResampler(centres[order], wanted[rank], own[order], widths[rank])
+    with np.errstate(invalid="ignore"):
+        resampler = BandResampler(centres[order], wanted[rank], own[order], widths[rank])
     matrix[np.ix_(rank, order)] = np.nan_to_num(resampler.matrix)
     return matrix
 

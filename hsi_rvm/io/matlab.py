@@ -114,7 +114,7 @@ def _fits(value: Any, size: tuple[int, int] | None, labels: bool) -> bool:
     if not labels:
         return len(shape) == 3 or (is_matrix and min(shape) > 1)
     if is_matrix and shape != size:
-        return min(shape) == 1
+        return 1 in shape
     fractions = isinstance(value, np.ndarray) and value.dtype.kind == "f" and (value % 1 > 0).any()
     return len(shape) == 2 and min(shape) > 1 and not fractions
 
@@ -139,7 +139,7 @@ def _choose(path: Path, variables: dict[str, Any], wanted: str | None, labels: b
     cause = f"more than one {what}" if fitting else f"no {what}"
     raise HsiRvmError(
         f"{path} holds {cause if wanted is None else f'no variable named {wanted!r}'}. It has: "
-        f"{listing[:600] or 'no arrays'}. Name the right one as {path.name}:NAME, or give another file."
+        f"{listing[:600] or 'no arrays'}. Name one as {path.name}:NAME, or give another file."
     )
 
 

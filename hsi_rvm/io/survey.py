@@ -66,9 +66,8 @@ def _live(cube: Cube, strip: Strip) -> Array:
     lacking = np.broadcast_to(lacking, stored.shape)
     first = np.take_along_axis(stored, lacking.argmin(axis=2)[..., None], axis=2)
     level = ((stored == first) | lacking).all(axis=2)
-    return np.asarray(~level | cube.valid(Strip(first), np.zeros(1, int))) & (
-        True if strip.covered is None else strip.covered
-    )
+    live: Array = ~level | cube.valid(Strip(first), np.zeros(1, int))
+    return live if strip.covered is None else live & strip.covered
 
 
 def _starts(length: int, count: int) -> list[int]:
@@ -84,7 +83,8 @@ def _sample(cube: Cube, down: int, across: int) -> Survey:
         Window(top, top + _PATCH, left, left + _PATCH).clipped(whole) for top, left in corners
     )
     scanned = sorted(map(cube.scanned, patches))
-    groups = [list(group) for _, group in groupby(scanned, lambda w: (w.top, w.left // _SPAN))]
+    reach = _SPAN if min(down, across) > QUICK else _PATCH
+    groups = [list(group) for _, group in groupby(scanned, lambda w: (w.top, w.left // reach))]
     spans = [cube.scanned(group[0]._replace(right=group[-1].right)) for group in groups]
     found: dict[Window, Strip] = {}
     for group, span, (stored, covered) in zip(groups, spans, cube.strips(spans), strict=True):

@@ -71,7 +71,7 @@ def _style_colours(layer: Layer, ids: Array) -> dict[int, Colour]:
         return {}
     if renderer is None or (cells := layer.table.get(renderer.get("attr", ""))) is None:
         return {}
-    by_value = {}
+    by_value: dict[str, Colour] = {}
     for category in renderer.iterfind("categories/category"):
         symbols = [
             s
@@ -94,7 +94,7 @@ def _style_colours(layer: Layer, ids: Array) -> dict[int, Colour]:
 def _pixels(shape: shapely.Geometry, grid: Grid, name: Path) -> Array:
     """The (row, col) pairs that a shape in pixel coordinates covers."""
     if shapely.get_dimensions(shape) == 0:
-        return np.floor(shapely.get_coordinates(shape)[:, ::-1]).astype(np.int64)
+        return np.asarray(np.floor(shapely.get_coordinates(shape)[:, ::-1]), np.int64)
     left, top, right, bottom = shape.bounds
     window = Window.around(np.array([top, bottom]), np.array([left, right])).clipped(grid.whole)
     found, count = [], 0
@@ -112,7 +112,7 @@ def _pixels(shape: shapely.Geometry, grid: Grid, name: Path) -> Array:
 def _on_grid(layer: Layer, classes: Classes, cube: Cube, path: Path) -> Labels:
     def to_pixels(points: Array) -> Array:
         rows, cols = cube.grid.to_pixels(points[:, 0], points[:, 1], layer.crs)
-        return np.nan_to_num(np.column_stack([cols, rows]), nan=-1).clip(-1e12, 1e12)
+        return np.asarray(np.nan_to_num(np.column_stack([cols, rows]), nan=-1).clip(-1e12, 1e12))
 
     usable = (
         (classes.ids >= 0) & ~shapely.is_missing(layer.shapes) & ~shapely.is_empty(layer.shapes)

@@ -1,4 +1,4 @@
-"""Writing maps, probabilities and confidence block by block, in the format that the name asks for."""
+"""Writing rasters block by block, in the format that the name asks for."""
 
 from collections.abc import Callable, Iterator
 from contextlib import AbstractContextManager, contextmanager
@@ -16,7 +16,7 @@ from hsi_rvm.arrays import Array
 from hsi_rvm.errors import HsiRvmError
 from hsi_rvm.io.envi import DATA_TYPES
 from hsi_rvm.io.envi_header import ESCAPE, place_fields
-from hsi_rvm.io.gdal import NAME_TAG, quiet_gdal
+from hsi_rvm.io.gdal import NAME_TAG, block_extent, quiet_gdal
 from hsi_rvm.io.grid import Grid, Window
 from hsi_rvm.io.outputs import ENVI_SUFFIXES, files_of
 from hsi_rvm.legend import Legend
@@ -69,11 +69,8 @@ def _check_whole(path: Path) -> None:
     with rasterio.open(path) as dataset:
         for band in dataset.indexes:
             for (row, col), _ in dataset.block_windows(band):
-                start, length = (
-                    int(dataset.get_tag_item(f"BLOCK_{key}_{col}_{row}", "TIFF", band) or 0)
-                    for key in ("OFFSET", "SIZE")
-                )
-                if not 0 < start < start + length <= size:
+                extent = block_extent(dataset, band, row, col)
+                if not extent or extent.stop > size:
                     raise HsiRvmError(f"{path.name} was not written whole. {_NO_SPACE}")
 
 

@@ -1,4 +1,4 @@
-"""What the scikit-learn estimators share: kernel parameters, and for the RVMs, their training set."""
+"""What the scikit-learn estimators share: kernel parameters, and the RVMs' training set."""
 
 import warnings
 from collections.abc import Callable, Sequence

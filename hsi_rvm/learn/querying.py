@@ -6,22 +6,21 @@ from hsi_rvm.arrays import Array
 from hsi_rvm.learn.kernels import Kernel, typical_distance
 
 _SHORTLIST = 4000
-K = dict(g=20, p=1, lab=1, u="margin")
+_REACH = 10  # gamma, over the squared typical distance, of how far one label's news carries
 
 
 def most_useful(
     X: Array, shares: Array, labelled: Array, count: int, rng: np.random.Generator
 ) -> Array:
-    """Rows of X, best first. Each in turn is the one that settles the most remaining doubt.
+    """Rows of X, best first: each is doubtful itself, and settles the most remaining doubt.
 
     A label is taken to settle a sample's doubt in proportion to the kernel between the two.
     """
     ordered = np.sort(shares, axis=1)
-    doubt = 1 - ordered[:, -1] + (K["u"] == "margin") * ordered[:, -2] + 1e-6
-    kernel = Kernel("rbf", gamma=K["g"] / typical_distance(X) ** 2)
-    if len(labelled) and K["lab"]:
+    doubt = 1 - (ordered[:, -1] - ordered[:, -2]) + 1e-6
+    kernel = Kernel("rbf", gamma=_REACH / typical_distance(X) ** 2)
+    if len(labelled):
         doubt *= 1 - kernel(labelled, X).max(axis=0) + 1e-6
-    doubt **= K["p"]
     # Drawing the shortlist by doubt keeps rare doubtful samples; the weights undo that bias.
     keys = doubt / rng.exponential(size=len(doubt))
     rows = np.argsort(-keys)[:_SHORTLIST]
@@ -29,7 +28,7 @@ def most_useful(
     near = kernel(X[rows], X[rows])
     chosen: list[int] = []
     for _ in range(min(count, len(rows))):
-        gains = near @ left * doubt[rows] ** K.get("own", 0)
+        gains = near @ left * doubt[rows]
         gains[chosen] = -1
         chosen.append(int(gains.argmax()))
         left *= (1 - near[chosen[-1]]).clip(1e-3)

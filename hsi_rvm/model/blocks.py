@@ -18,7 +18,7 @@ _STRIP_BYTES = 128 * 2**20
 
 def _cuts(length: int, most: int, unit: int) -> list[tuple[int, int]]:
     """Equal parts of at most `most`, that end on multiples of `unit` if they are that long."""
-    unit = unit if unit <= most else 1
+    unit = unit if unit <= most < length else 1
     units = -(-length // unit)
     parts = -(-units // (most // unit))
     return list(pairwise(min(part * units // parts * unit, length) for part in range(parts + 1)))

@@ -69,7 +69,7 @@ class Model:
         return shares.astype(np.float32, copy=False)
 
     def scores(self, source: Source, window: Window, calibrated: bool) -> Iterator[Scores]:
-        """Each line of a window given in scan order. A pure function of the pixels and the model."""
+        """Each line of a window given in scan order. It depends on pixels and model alone."""
         whole = source.cube.scanned(source.cube.grid.whole)
         lines = self.extractor.lines(source, window.grown(self._vote_reach).clipped(whole))
         calibration = self.calibration if calibrated else None

@@ -31,7 +31,7 @@ from hsi_rvm.training.teacher import Lesson, draw_pool, fit_teacher, set_lesson
 log = logging.getLogger(__name__)
 
 _CHOOSING_JURY, _CALIBRATING_JURY = 1000, 2800  # labelled pixels; the cost is cubic in them
-_NARROWEST = 2.0  # the least gamma of a taught RVM, which has fewer vectors than its teacher
+_TAUGHT_GAMMA = 2.0  # a taught RVM follows any teacher best at about this width
 # Candidate bases of a taught RVM. Single pixels have the more tangled boundaries.
 _BASES_WITH_CONTEXT, _BASES_WITHOUT, _BASES_PER_CLASS = 240, 420, 12
 _FLOAT32_NULL = 1e-7  # weaker components would be rounding noise when classifying
@@ -91,7 +91,7 @@ def _basis_count(lesson: Lesson, choice: Choice, config: Config) -> int:
 def _relative_gamma(choice: Choice, config: Config) -> float:
     if config.rvm.gamma != "auto":
         return config.rvm.gamma
-    return max(choice.gamma, _NARROWEST) if config.teacher.enabled else choice.gamma
+    return _TAUGHT_GAMMA if config.teacher.enabled else choice.gamma
 
 
 def _votes(choice: Choice, config: Config) -> bool:

@@ -98,7 +98,7 @@ def train(
         scenes = open_scenes([each.cube for each in inputs], resolved, jobs)
         training = _usable(training, scenes, "labels")
         testing = testing and _usable(testing, scenes, "test labels")
-        protocol = choose_protocol(training.pixels, testing and testing.pixels, resolved)
+        protocol = choose_protocol(training.pixels, testing.pixels if testing else None, resolved)
         progress("Training", 0)
         model = fit_model(scenes, protocol.train, training.legend | resolved.legend, resolved)
         origin = {
@@ -113,7 +113,7 @@ def train(
     legend = legend.completed(
         [*model.legend.ids, *(np.unique(outcome.pixels.ids) if outcome else ())]
     )
-    unvalidated = {"protocol": protocol.description, "classes": legend.as_list()}
+    unvalidated: dict[str, Any] = {"protocol": protocol.description, "classes": legend.as_list()}
     metrics = assess(outcome, protocol.description, legend) if outcome else unvalidated
     _add_training_figures(metrics, model, protocol.train)
     metrics["skipped_labels"] = dict(training.skipped)

@@ -56,10 +56,13 @@ def _whitening(scenes: Scenes, config: Config, features: Features) -> tuple[Arra
     if features.whitening == "none":
         return None, np.ones(len(scenes.statistics.mean))
     matrix, variances = scenes.statistics.whitening(features.whitening, config.whitening.components)
+    if features.whitening == "bands":
+        single = variances**-0.25
+    else:  # a component counts by the share of it that is not noise
+        single = variances**-0.125 * (1 - 1 / variances).clip(0.02)
     # Smoothing averages noise away, and weak components then deserve more weight.
-    single = 0.25 if features.whitening == "bands" else 0.0
-    power = single + (0.375 - single) * sum(features.mix[1:]) / sum(features.mix)
-    return matrix, variances**-power
+    smoothed, share = variances**-0.375, sum(features.mix[1:]) / sum(features.mix)
+    return matrix, single ** (1 - share) * smoothed**share
 
 
 def build_extractor(scenes: Scenes, config: Config, features: Features) -> Extractor:

@@ -1,0 +1,156 @@
+"""Accuracy, calibration and novelty of the presets, and the worth of `suggest`, as Markdown.
+
+    python scripts/accuracy.py [presets] [novelty] [suggest] [--data DIR]
+
+Without --data, only the bundled Indian Pines is used. docs/benchmarks.md describes the folder.
+"""
+
+import logging
+import warnings
+from functools import partial
+from pathlib import Path
+
+import click
+import numpy as np
+from protocols import Scene, indian_pines, markdown, salinas_a, spread, tuned_svm
+from scipy.io import loadmat
+from sklearn.metrics import roc_auc_score
+
+from hsi_rvm import classify, suggest, train
+
+
+def protocols(data, seeds):
+    """Each protocol's name, scene and splits."""
+    pines = indian_pines()
+
+    def random(scene, size):
+        name = f"{size:.0%}" if size < 1 else f"{size} a class"
+        return name, scene, [scene.random(size, seed) for seed in range(seeds)]
+
+    yield from map(partial(random, pines), (0.1, 0.05, 15, 10))
+    if data:
+        disjoint = loadmat(data / "indian_pines" / "disjoint_split.mat")
+        yield "disjoint split", pines, [(disjoint["train"], disjoint["test"])]
+        yield from map(partial(random, salinas_a(data)), (0.1, 10))
+        folder = data / "enmap_potsdam"
+        potsdam = Scene.load("Potsdam", folder / "cube.tif", folder / "labels.tif")
+        yield "alternate 16-pixel blocks", potsdam, [potsdam.alternate_blocks()]
+        yield random(potsdam, 10)
+
+
+def presets(data, seeds):
+    rows = []
+    for name, scene, splits in protocols(data, seeds):
+        runs = {
+            preset: [
+                train(scene.cube, labels, test_labels=test, preset=preset, seed=seed).metrics
+                for seed, (labels, test) in enumerate(splits)
+            ]
+            for preset in ("auto", "spectral", "paper")
+        }
+        svm = [
+            tuned_svm(scene.spectra[labels > 0], labels[labels > 0]).score(
+                scene.spectra[test > 0], test[test > 0]
+            )
+            for labels, test in splits
+        ]
+        auto = {
+            key: np.array([run[key] for run in runs["auto"]])
+            for key, value in runs["auto"][0].items()
+            if np.isscalar(value)
+        }
+        overall = [
+            spread([100 * run["overall_accuracy"] for run in each]) for each in runs.values()
+        ]
+        beside = np.mean(auto["test_pixels_beside_training"] / auto["test_pixels"])
+        figures = [
+            f"{100 * auto['average_accuracy'].mean():.2f}",
+            f"{auto['kappa'].mean():.4f}",
+            f"{auto['expected_calibration_error'].mean():.3f}",
+            f"{auto['relevance_vectors'].mean():.0f}",
+        ]
+        rows.append(
+            [
+                f"{scene.name}, {name}",
+                f"{beside:.0%}",
+                *overall,
+                spread(100 * np.array(svm)),
+                *figures,
+            ]
+        )
+    headings = ["scene, training labels", "beside", "auto", "spectral", "paper", "tuned SVM"]
+    return markdown([*headings, "auto: average", "kappa", "ECE", "vectors"], rows)
+
+
+def small_scenes(data):
+    return [indian_pines(), *([salinas_a(data)] if data else [])]
+
+
+def novelty(data, _seeds):
+    """Each class is left out of 10% training in turn. Does confidence find its pixels?"""
+    rows = []
+    for scene in small_scenes(data):
+        labels, test = scene.random(0.1, 0)
+        areas, missing, known = [], [], []
+        for id_ in scene.legend.ids:
+            model = train(scene.cube, labels * (labels != id_), validate=False).model
+            confidence = classify(scene.cube, model, confidence=True).confidence[test > 0]
+            seen = test[test > 0] != id_
+            areas.append(roc_auc_score(seen, confidence))
+            missing.append(confidence[~seen].mean())
+            known.append(confidence[seen].mean())
+        figures = np.mean(areas), min(areas), np.mean(missing), np.mean(known)
+        rows.append([scene.name, *(f"{figure:.2f}" for figure in figures)])
+    return markdown(
+        ["scene", "mean AUROC", "worst class", "confidence: missing class", "known classes"], rows
+    )
+
+
+def suggestions(data, seeds):
+    """From 5 labels a class, five rounds of one suggestion a class, against as many random labels."""
+    rows = []
+    for scene in small_scenes(data):
+        truth, size, errors = scene.truth, len(scene.legend.ids), []
+        for seed in range(seeds):
+            asked, rest = scene.random(5, seed)
+            drawn = asked.copy()
+            extra = np.random.default_rng(seed).choice(
+                np.flatnonzero(rest), 5 * size, replace=False
+            )
+            drawn.flat[extra] = truth.flat[extra]
+            fit = partial(train, scene.cube, validate=False, seed=seed)
+            for _ in range(5):
+                points = suggest(scene.cube, fit(asked).model, size, labels=[asked], mask=truth > 0)
+                asked[points["row"], points["col"]] = truth[points["row"], points["col"]]
+            tested = (truth > 0) & (asked == 0) & (drawn == 0)
+            maps = (classify(scene.cube, fit(labels).model).classes for labels in (asked, drawn))
+            errors.append([(found != truth)[tested].sum() for found in maps])
+        ours, theirs = np.array(errors).T
+        rows.append(
+            [
+                scene.name,
+                5 * size,
+                spread(ours, 1),
+                spread(theirs, 1),
+                f"{ours.sum() / theirs.sum():.2f}",
+            ]
+        )
+    return markdown(["scene", "labels added", "errors: suggested", "errors: random", "ratio"], rows)
+
+
+PARTS = {"presets": presets, "novelty": novelty, "suggest": suggestions}
+
+
+@click.command(help=__doc__)
+@click.argument("parts", nargs=-1, type=click.Choice(list(PARTS)))
+@click.option("--data", type=click.Path(exists=True, path_type=Path))
+@click.option("--seeds", default=10, show_default=True)
+def main(parts, data, seeds):
+    logging.disable(logging.WARNING)
+    warnings.filterwarnings("ignore", "The least populated class")
+    for part in parts or PARTS:
+        print(f"## {part}\n\n{PARTS[part](data, seeds)}", flush=True)
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,67 @@
+"""Whitening and spatial context against their definitions."""
+
+import numpy as np
+import spectral
+from hypothesis import given
+from hypothesis import strategies as st
+
+from hsi_rvm.features.context import SCALES, Context, Links
+from hsi_rvm.features.spectra import SceneStatistics
+
+GUIDE = np.array([0.7, 0.4], np.float32)
+
+
+def streamed(image, valid, mix):
+    context = Context(GUIDE, mix)
+    lines = zip(np.ascontiguousarray(image.transpose(0, 2, 1)), valid.copy(), strict=True)
+    scales = context.stream(lines, Links.empty(valid.shape))
+    return np.array([context.stack(line) for line in scales]).transpose(0, 2, 1)
+
+
+def hop_by_definition(values, image, valid, step):
+    out = np.zeros(values.shape)
+    for pixel in np.ndindex(valid.shape):
+        total, weight = 0.5 * values[pixel], 0.5
+        for direction in ((0, 1), (0, -1), (1, 0), (-1, 0)):
+            path = np.array(pixel) + np.outer(range(step + 1), direction)
+            if (path >= 0).all() and (path < valid.shape).all() and valid[tuple(path.T)].all():
+                gaps = np.linalg.norm(np.diff(image[tuple(path.T)][:, :2], axis=0) * GUIDE, axis=1)
+                link = np.exp(-(gaps - 1).clip(0) / 2).prod()
+                total, weight = total + link * values[tuple(path[-1])], weight + link
+        out[pixel] = total / weight
+    return out
+
+
+def random_image(rows, cols):
+    rng = np.random.default_rng(rows * 100 + cols)
+    return rng.normal(size=(rows, cols, 3)).astype(np.float32), rng.random((rows, cols)) < 0.9
+
+
+@given(st.integers(1, 9), st.integers(1, 9))
+def test_the_stream_is_the_definition(rows, cols):
+    image, valid = random_image(rows, cols)
+    scales = [image]
+    for steps in SCALES[1:3]:
+        scales.append(scales[-1])
+        for step in steps:
+            scales[-1] = hop_by_definition(scales[-1], image, valid, step)
+    expected = np.dstack([image, 0.5 * scales[1], 2 * scales[2]])
+    np.testing.assert_allclose(streamed(image, valid, (1, 0.5, 2, 0)), expected, atol=1e-4)
+
+
+@given(st.integers(1, 40), st.integers(1, 40))
+def test_rows_and_columns_are_alike_to_the_last_bit(rows, cols):
+    image, valid = random_image(rows, cols)
+    turned = streamed(image.swapaxes(0, 1), valid.T, (0, 1, 1, 1))
+    np.testing.assert_array_equal(turned.swapaxes(0, 1), streamed(image, valid, (0, 1, 1, 1)))
+
+
+def test_whitening_is_the_minimum_noise_fraction_transform():
+    rng = np.random.default_rng(0)
+    signal = rng.normal(size=(60, 60, 3)).cumsum(axis=0).cumsum(axis=1) @ rng.normal(size=(3, 8))
+    cube = (signal + rng.normal(size=(60, 60, 8)) * np.arange(5, 13)).astype(np.float32)
+    statistics = SceneStatistics.of(cube[None], np.ones((1, 60, 60), bool))
+    _, variances = statistics.whitening("neighbours", 8)
+    noise = sum(spectral.noise_from_diffs(cube, way).cov for way in ("right", "lower")) / 2
+    theirs = spectral.mnf(spectral.calc_stats(cube), spectral.GaussianStats(np.zeros(8), noise))
+    np.testing.assert_allclose(variances, theirs.napc.eigenvalues, rtol=0.02)
