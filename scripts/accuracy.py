@@ -107,7 +107,7 @@ def novelty(data, _seeds):
 
 
 def suggestions(data, seeds):
-    """From 5 labels a class, five rounds of one suggestion a class, against as many random labels."""
+    """From 5 labels a class, five rounds of one suggestion a class, against random labels."""
     rows = []
     for scene in small_scenes(data):
         truth, size, errors = scene.truth, len(scene.legend.ids), []

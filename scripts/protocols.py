@@ -1,14 +1,17 @@
 """The scenes, splits and peers that the scripts share."""
 
+import subprocess
+import sys
 import time
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
+from typing import NamedTuple
 
 import numpy as np
 from sklearn.model_selection import GridSearchCV
 from sklearn.pipeline import make_pipeline
-from sklearn.preprocessing import StandardScaler
+from sklearn.preprocessing import FunctionTransformer, StandardScaler
 from sklearn.svm import SVC
 
 from hsi_rvm import open_cube
@@ -21,6 +24,7 @@ from hsi_rvm.legend import Legend
 
 ROOT = Path(__file__).parents[1]
 PINES = ROOT / "hsi_rvm" / "data" / "indian_pines"
+HSI_RVM = [Path(sys.executable).with_name("hsi-rvm")]
 SVM_GRID = {"C": [1, 10, 100, 1000, 10000], "gamma": [0.0002, 0.001, 0.005, 0.02]}
 
 
@@ -100,9 +104,14 @@ def salinas_a(data):
     return Scene.load("Salinas-A", folder / "SalinasA_corrected.mat", folder / "SalinasA_gt.mat")
 
 
-def tuned_svm(X, y):
-    """scikit-learn's SVC after a 20-point, 3-fold grid search."""
-    return make_pipeline(StandardScaler(), GridSearchCV(SVC(), SVM_GRID, cv=3)).fit(X, y)
+def tuned_svm(X, y, standardise=True):
+    """scikit-learn's SVC after a 20-point, 3-fold grid search.
+
+    Features that are already weighted are only scaled as a whole, to the spread of 200 bands.
+    """
+    factor = np.sqrt(200 / X.var(axis=0).sum())
+    scaler = StandardScaler() if standardise else FunctionTransformer(lambda Z: Z * factor)
+    return make_pipeline(scaler, GridSearchCV(SVC(), SVM_GRID, cv=3)).fit(X, y)
 
 
 def confusion(truth, predicted):
@@ -127,3 +136,34 @@ def markdown(headings, rows):
         [str(cell).replace("|", "\\|").replace("<", "&lt;") for cell in line] for line in lines
     )
     return "".join(f"| {' | '.join(line)} |\n" for line in cells)
+
+
+def quickest(function, *arguments, **settings):
+    """The best of three runs, so that compiling and loading are left out."""
+    return min((timed(function, *arguments, **settings) for _ in range(3)), key=lambda run: run[0])
+
+
+class Process(NamedTuple):
+    seconds: float
+    megabytes: int
+    output: str
+
+
+# A child starts with its parent's peak memory, so a small process in between does the measuring.
+_MEASURE = """
+import resource, subprocess, sys, time
+started = time.perf_counter()
+subprocess.run(sys.argv[1:], check=True)
+peak = resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss
+print(time.perf_counter() - started, peak >> (20 if sys.platform == "darwin" else 10))
+"""
+
+
+def measured(*command):
+    """Run a whole process."""
+    printed = subprocess.check_output(
+        [sys.executable, "-S", "-c", _MEASURE, *map(str, command)], text=True
+    )
+    *output, last = printed.splitlines()
+    seconds, megabytes = last.split()
+    return Process(float(seconds), int(megabytes), "\n".join(output))

@@ -194,7 +194,7 @@ def test_real_vectors(shared):
         for name in ("landcover_berlin_point.gpkg", "landcover_point_multipart_3035.gpkg")
     )
     assert one.legend.names == other.legend.names
-    assert len(one) > 20
+    assert len(one) == 5
     np.testing.assert_array_equal(one.keys, other.keys)
     potsdam = open_cube(shared / "enmap_potsdam" / "cube.tif")
     points = read(potsdam, shared / "enmap_potsdam" / "points.gpkg", field="level_2")

@@ -89,19 +89,19 @@ def blocks(pixels: Pixels, size: int) -> Array:
     return np.unique(cells.keys, return_inverse=True)[1]
 
 
-def separate_groups(pixels: Pixels, fewest: int) -> Array:
-    """Regions, except that one that holds most of its class is cut across into `fewest` parts.
+def cut_dominant(pixels: Pixels, groups: Array, count: int) -> Array:
+    """The groups, with any that holds most of a class cut across into `count` parts.
 
     Left whole, it would take the class out of training whenever it was held out.
     """
-    groups = regions(pixels)
+    groups = np.unique(groups, return_inverse=True)[1]
     for members in _members(pixels.ids):
         sizes = np.bincount(groups[members])
         if sizes.max() > 0.75 * len(members):
             largest = members[groups[members] == sizes.argmax()]
             positions = pixels.take(largest).positions
             along = positions[:, np.ptp(positions, axis=0).argmax()]
-            parts = np.arange(len(largest)) * fewest // len(largest)
+            parts = np.arange(len(largest)) * count // len(largest)
             groups[largest[np.argsort(along, kind="stable")]] = groups.max() + 1 + parts
     return groups
 
@@ -130,7 +130,9 @@ def spatial_folds(
     Test pixels within `buffer` of a training pixel are left out: of any class for blocks, and of
     their own class for regions, which border other classes by their nature.
     """
-    groups = separate_groups(pixels, count) if block_size is None else blocks(pixels, block_size)
+    groups = (
+        blocks(pixels, block_size) if block_size else cut_dominant(pixels, regions(pixels), count)
+    )
     assigned = _deal(pixels, groups, count, seed)
     scarce = np.isin(
         pixels.ids, [pixels.ids[m[0]] for m in _members(pixels.ids) if len(m) < _FEWEST]

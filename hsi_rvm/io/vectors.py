@@ -123,7 +123,10 @@ def _on_grid(layer: Layer, classes: Classes, cube: Cube, path: Path) -> Labels:
     for shape, id_ in zip(shapes, classes.ids[usable], strict=True):
         pixels = _pixels(shape, cube.grid, path)
         inside = pixels[cube.grid.whole.holds(*pixels.T)]
-        skipped["features outside the cube"] += not len(inside)
+        if len(inside):
+            skipped["points outside the cube"] += len(pixels) - len(inside)
+        else:
+            skipped["features outside the cube"] += 1
         found.append(np.column_stack([inside, np.full(len(inside), id_)]))
         check_count(count := count + len(inside), path)
     rows, cols, ids = np.concatenate(found).T

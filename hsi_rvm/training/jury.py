@@ -5,20 +5,20 @@ from typing import NamedTuple
 import numpy as np
 
 from hsi_rvm.arrays import Array
-from hsi_rvm.assess.splits import Pixels, blocks, separate_groups
+from hsi_rvm.assess.splits import Pixels, blocks, cut_dominant, regions
 from hsi_rvm.learn.sampling import spread_over, standing_for
 
 _GROUP_SIDE = 16
 
 
 def held_out_groups(pixels: Pixels) -> Array:
-    """Pixels that leave together: regions, and squares of the large ones.
+    """Pixels that leave together: patches of touching labels, and squares of the large ones.
 
-    Single pixels of one polygon would always favour the most smoothing.
+    Single pixels of one polygon would always favour the most smoothing. One class's region, left
+    out from among its neighbours of other classes, would be judged too harshly.
     """
-    return separate_groups(pixels, 3).astype(np.int64) * len(pixels.ids) + blocks(
-        pixels, _GROUP_SIDE
-    )
+    patches = regions(pixels._replace(ids=np.zeros_like(pixels.ids))).astype(np.int64)
+    return cut_dominant(pixels, patches * len(patches) + blocks(pixels, _GROUP_SIDE), 3)
 
 
 class Jury(NamedTuple):

@@ -22,16 +22,13 @@ _MIXES: list[Mix] = [NO_CONTEXT, (1, 1, 0, 0), (1, 1, 1, 1), (0, 1, 1, 2.5), (0,
 _KERNELS = [
     (1.0, 0.05),
     (0.3, 0.003),
-    (0.3, 0.03),
+    (2.0, 0.005),
     (1.0, 0.005),
     (1.0, 0.3),
     (3.0, 0.05),
     (3.0, 0.4),
 ]
 _WORTHWHILE = 0.97  # context must bring the loss down to this share, so that luck cannot choose it
-# Context that stops short of the widest scale, or is guided by per-band noise, suits fewer scenes.
-# It must save this much loss, about three wrong pixels' worth, or few labels choose it by luck.
-_SPECIALIST = 5.0
 _GUIDE_COMPONENTS = 8
 
 
@@ -111,6 +108,15 @@ def _samples(scenes: Scenes, config: Config, pixels: Pixels) -> dict[Features, A
     return samples
 
 
+def _handicap(features: Features) -> float:
+    """The summed loss that a candidate must save to be chosen. One wrong pixel costs about 2."""
+    by_band = features.whitening == "bands"
+    if features.has_context and (by_band or features.mix == _MIXES[-1]):
+        return 5.0  # these suit fewer scenes, and few labels would choose them by luck
+    # When every candidate predicts every label, this decides for those that generalise best.
+    return 0.3 * by_band + 0.3 * (not features.mix[-1])
+
+
 def choose(scenes: Scenes, config: Config, pixels: Pixels, jury: Jury) -> Choice:
     """The candidate whose kernel ridge best predicts groups of labels that it has not seen."""
     options, kernels = _candidates(config), _kernels(config)
@@ -126,11 +132,8 @@ def choose(scenes: Scenes, config: Config, pixels: Pixels, jury: Jury) -> Choice
         return Choice(features, gamma, ridge, brier_score(scores, targets, weights))
 
     def loss(choice: Choice) -> float:
-        features, loss = choice.features, choice.loss
-        if not features.has_context:
-            return loss
-        specialist = features.whitening == "bands" or features.mix == _MIXES[-1]
-        return loss / _WORTHWHILE + specialist * _SPECIALIST / len(targets)
+        discounted = choice.loss / (_WORTHWHILE if choice.features.has_context else 1)
+        return discounted + _handicap(choice.features) / len(targets)
 
     first = sorted(
         thread_map(score, [(each, kernels[0]) for each in samples], scenes.jobs), key=loss

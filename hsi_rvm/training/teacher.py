@@ -15,14 +15,14 @@ from hsi_rvm.learn.ridge import fit_ridge, softmax
 from hsi_rvm.learn.sampling import spread_over
 from hsi_rvm.training.scenes import Scenes
 
-_POOL = 8000  # unlabelled pixels with data
+_POOL = 3000  # unlabelled pixels with data
 _NEAR_LABELS = 1500  # labelled pixels that each add four of their neighbours to the pool
 _EXACT_ROWS, _CENTRES = 3500, 1500  # more labels than the first are fitted on this many centres
 _FEW_LABELS, _SELF_TAUGHT = 600, 800  # with fewer labels, the teacher refits with its own answers
 _DOUBT = 10  # how much less it trusts those
 _LABELLED_ROWS, _UNLABELLED_ROWS = 2500, 2500
 _SHARPNESS = 15
-_LESSON_WEIGHT = 10  # soft targets carry no label noise, so each is worth several labels
+_LESSON_WEIGHT = 20  # soft targets carry no label noise, so each is worth several labels
 
 
 class Lesson(NamedTuple):
