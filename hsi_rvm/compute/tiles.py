@@ -65,7 +65,7 @@ def multiply_tile(weights: Array, bias: Array, tile: Array, out: Array) -> None:
         i, j, k, m = four_from(first, len(weights))
         a, b = fill(tile, bias[i]), fill(tile, bias[j])
         c, d = fill(tile, bias[k]), fill(tile, bias[m])
-        for n in range(weights.shape[1]):
+        for n in range(min(weights.shape[1], len(tile))):
             x = load(tile, n, 0)
             a, b = a + x * weights[i, n], b + x * weights[j, n]
             c, d = c + x * weights[k, n], d + x * weights[m, n]
@@ -85,6 +85,24 @@ def affine(weights: Array, bias: Array, planes: Array) -> Array:
         multiply_tile(weights, bias, tile, result)
         deliver(result, out, start)
     return out
+
+
+@compiled
+def add_lower_products(matrix: Array, columns: int, total: Array) -> None:
+    """total += M @ M.T on and below the diagonal, where M is the first `columns` of matrix."""
+    size = len(matrix)
+    tile, product, zeros = new_tile(columns, matrix), new_tile(size, matrix), np.zeros(size)
+    for start in range(0, size, tile.shape[1]):
+        width = min(tile.shape[1], size - start)
+        for n in range(columns):
+            store(tile, n, 0, fill(tile, 0))
+            for lane in range(width):
+                tile[n, lane] = matrix[start + lane, n]
+        multiply_tile(matrix[start:], zeros, tile, product)
+        for i in range(start, size):
+            target, source = total[i, start : start + width], product[i - start]
+            for lane in range(width):
+                target[lane] += source[lane]
 
 
 def planar(samples: Array, dtype: DTypeLike | None = None) -> Array:

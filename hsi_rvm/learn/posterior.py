@@ -8,10 +8,12 @@ import numpy as np
 
 from hsi_rvm.arrays import Array
 from hsi_rvm.compute.jit import compiled
+from hsi_rvm.compute.tiles import add_lower_products
 
 _NEWTON_STEPS = 50
 _NEWTON_GAIN = 1e-4  # in log probability
 _HALVINGS = 20
+_ROWS_PER_PASS = 128
 _SURE_ODDS = 1e-7  # a row this far from the boundary is left out of the Hessian
 
 
@@ -39,7 +41,7 @@ def likelihood(
 
 @compiled
 def inverse_root(matrix: Array) -> Array:
-    """R = L^-1 where matrix = L L^T, so that its inverse is R^T R.
+    """R = L^-1 where matrix = L L^T, so that its inverse is R^T R. It reads the lower half.
 
     A pivot lost to rounding, as between near-duplicate bases, is raised to a floor: this
     factorisation cannot fail.
@@ -70,14 +72,17 @@ def _posterior_root(basis: Array, curvature: Array, alpha: Array) -> Array:
     for n in range(len(curvature)):
         rows[count] = n
         count += curvature[n] > 0
-    scaled, roots = np.zeros((len(basis), max(count, 1))), np.sqrt(curvature)
-    for m in range(len(basis)):
-        for i in range(count):
-            scaled[m, i] = basis[m, rows[i]] * roots[rows[i]]
-    hessian = np.dot(scaled, scaled.T)
-    for m in range(len(basis)):
-        hessian[m, m] += alpha[m]
-    return inverse_root(hessian)
+    size, roots = len(basis), np.sqrt(curvature)
+    lower, scaled = np.zeros((size, size)), np.zeros((size, _ROWS_PER_PASS))
+    for first in range(0, count, _ROWS_PER_PASS):
+        part = rows[first : min(first + _ROWS_PER_PASS, count)]
+        for m in range(size):
+            for i in range(len(part)):
+                scaled[m, i] = basis[m, part[i]] * roots[part[i]]
+        add_lower_products(scaled, len(part), lower)
+    for m in range(size):
+        lower[m, m] += alpha[m]
+    return inverse_root(lower)
 
 
 @compiled

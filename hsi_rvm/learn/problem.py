@@ -56,9 +56,12 @@ class State(NamedTuple):
 def gather_columns(design: Array, rows: Array, columns: Array) -> Array:
     """design[rows][:, columns].T"""
     out = np.empty((len(columns), len(rows)))
-    for i in range(len(rows)):
+    for first in range(0, len(rows), 32):  # rows that stay in cache together
+        part = rows[first : first + 32]
         for m in range(len(columns)):
-            out[m, i] = design[rows[i], columns[m]]
+            target, column = out[m, first:], columns[m]
+            for i in range(len(part)):
+                target[i] = design[part[i], column]
     return out
 
 

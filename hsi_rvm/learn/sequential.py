@@ -22,10 +22,11 @@ from hsi_rvm.learn.problem import (
     gather_columns,
 )
 
+# These three are for small models, and grow with the number of bases.
 _SHORTLIST = 32
 _ACTIONS = 150  # in one round
 _ADDITIONS = 6  # in one round; more would outrun the approximation
-_PATIENCE = 5  # rounds without better evidence
+_PATIENCE = 3  # rounds without better evidence
 _NEGLIGIBLE_ROW = 1e-3  # of the largest curvature
 _WAVES = (48, 64, 64)  # bases put in by each round of `_seed`
 _BROAD = 5e-3  # the seeds' alpha, for a basis whose values vary by about 1
@@ -73,12 +74,13 @@ def shortlist(ratio: Array, homes: Array, active: Array) -> Array:
 
     The best few overall would be near copies of each other.
     """
-    chosen, count = np.empty(len(active) + _SHORTLIST, np.int64), len(active)
+    parts = max(_SHORTLIST, len(active) // 2)
+    chosen, count = np.empty(len(active) + parts, np.int64), len(active)
     for m in range(len(active)):
         chosen[m], ratio[active[m]] = active[m], 0
-    for part in range(_SHORTLIST):
+    for part in range(parts):
         best = 0.5
-        for j in range(part * len(ratio) // _SHORTLIST, (part + 1) * len(ratio) // _SHORTLIST):
+        for j in range(part * len(ratio) // parts, (part + 1) * len(ratio) // parts):
             if homes[j] >= 0 and ratio[j] > best:
                 best, chosen[count] = ratio[j], j
         count += best > 0.5
@@ -94,20 +96,24 @@ def statistics(
     For active bases the identities S = A - A Sigma A and Q = A w avoid a cancellation.
     """
     size = len(alpha)
-    weighted = columns.copy()
-    for j in range(len(columns)):
-        for n in range(len(curvature)):
-            weighted[j, n] *= curvature[n]
-    sparsity = np.dot(weighted, columns.T)
-    quality = np.dot(columns, slope)
-    whitened = np.dot(root, sparsity[:size])
+    sparsity, quality = np.zeros((len(columns), len(columns))), np.dot(columns, slope)
+    whitened = np.zeros((size, len(columns)))
+    if len(columns) > size:
+        weighted = columns[size:].copy()
+        for j in range(len(weighted)):
+            for n in range(len(curvature)):
+                weighted[j, n] *= curvature[n]
+        across = np.dot(columns, weighted.T)
+        inside = np.dot(root, across[:size])
+        for j in range(len(weighted)):
+            for m in range(size):
+                whitened[m, size + j] = inside[m, j]
+            for k in range(size, len(columns)):
+                sparsity[k, size + j] = across[k, j]
     for m in range(size):
-        quality[m] = alpha[m] * mean[m]
-        for j in range(len(columns)):
-            sparsity[m, j] = sparsity[j, m] = 0
-            if j < size:
-                whitened[m, j] = -root[m, j] * alpha[j]
-        sparsity[m, m] = alpha[m]
+        quality[m], sparsity[m, m] = alpha[m] * mean[m], alpha[m]
+        for j in range(size):
+            whitened[m, j] = -root[m, j] * alpha[j]
     explained = np.dot(whitened.T, whitened)
     for i in range(len(columns)):
         for j in range(len(columns)):
@@ -145,10 +151,10 @@ def set_variance(sparsity: Array, quality: Array, variance: Array, i: int, value
 def act(sparsity: Array, quality: Array, variance: Array, tol: float) -> float:
     """Take the best action again and again, and return the gain. The first basis stays in."""
     total, additions = 0.0, 0
-    for _ in range(_ACTIONS):
+    for _ in range(max(_ACTIONS, 3 * len(variance))):
         chosen, top, target = -1, tol, 0.0
         for i in range(len(variance)):
-            if variance[i] == 0 and additions >= _ADDITIONS:
+            if variance[i] == 0 and additions >= max(_ADDITIONS, len(variance) // 8):
                 continue
             value, gain = best_variance(sparsity[i, i], quality[i], variance[i])
             if i == BIAS:
@@ -239,13 +245,14 @@ def solve(problem: Problem, options: SolverOptions, start: Start | None) -> Solu
     else:
         state = problem.state(start, problem.first_beta)
     best, stalled = state._replace(evidence=-np.inf), 0  # the start is not sparse yet
+    progress = options.tol * max(10, len(problem.rows) / 10)  # evidence grows with the rows
     for iteration in range(1, options.max_iter + 1):
         before = state.evidence
         proposal, gain = _propose(problem, state, options.tol)
         state = problem.state(proposal, state.beta)
         if problem.regression:
             state = problem.state(proposal, problem.next_beta(state, options))
-        stalled = 0 if state.evidence > best.evidence + 10 * options.tol else stalled + 1
+        stalled = 0 if state.evidence > best.evidence + progress else stalled + 1
         if state.evidence > best.evidence:
             best = state
         if stalled >= _PATIENCE or gain + abs(state.evidence - before) < options.tol:
