@@ -1,6 +1,7 @@
 """The unit of classifying work, and how a cube is cut into such units."""
 
 from dataclasses import dataclass
+from math import prod
 
 import numpy as np
 
@@ -13,8 +14,9 @@ from hsi_rvm.model.extractor import Source
 from hsi_rvm.model.model import Model
 
 _OVERHEAD = 330 * 2**20  # the interpreter, its libraries and GDAL's cache
-_SHORTEST_LINE = 256
+_SHORTER_LINES = (2048, 1024, 768, 512, 256)
 _FEWEST_LINES = 64
+_LEAST_PROBABILITY = 1e-7  # digits below this mean nothing, and do not compress
 _HELD_RESULTS = 2  # for each thread: one being made, and one waiting to be written
 
 
@@ -50,7 +52,8 @@ def classify_block(job: Job, block: Window) -> tuple[Window, dict[str, Array]]:
     for at, (valid, winners, shares) in enumerate(job.model.scores(job.source, block, calibrated)):
         sure = valid
         if shares is not None:
-            confidence = shares.max(axis=0).clip(max=1)
+            shares = shares.clip(_LEAST_PROBABILITY, 1)
+            confidence = shares.max(axis=0)
             sure = valid & (confidence >= job.min_confidence)
             for name, values in (("probabilities", shares), ("confidence", confidence)):
                 if name in out:
@@ -67,30 +70,39 @@ def _stream_bytes(job: Job, length: int) -> int:
     length += 2 * model.reach
     strip = cube.strip_lines(length) * cube.bands.count * cube.dtype.itemsize
     waiting_lines = 4 * model.reach * model.extractor.channels + 4 * cube.bands.count
-    return length * (2 * strip + 4 * waiting_lines)
+    decoding = 2 * prod(cube.chunk) * cube.bands.count * cube.dtype.itemsize
+    return length * (strip + 4 * waiting_lines) + decoding
+
+
+def _effort(job: Job, blocks: list[Window], workers: int) -> float:
+    """The pixels that the busiest worker decodes, margins and the rest of each chunk included."""
+    cube = job.source.cube
+    whole, chunk = cube.scanned(cube.grid.whole), np.array(cube.scan_chunk)
+    ends = np.array([block.grown(job.model.reach).clipped(whole) for block in blocks])
+    sides = (-(-ends[:, 1::2] // chunk) - ends[:, ::2] // chunk) * chunk
+    return float(sides.prod(axis=1).mean() * -(-len(blocks) // workers))
 
 
 def plan(job: Job, threads: int, megabytes: int) -> tuple[list[Window], int]:
-    """Blocks, and the number of threads, that together fit the memory."""
+    """The blocks, and number of threads, that fit the memory with the least work for each."""
     cube, reach = job.source.cube, job.model.reach
     count, size = cube.scanned(cube.grid.whole).shape
     result = sum(len(p.band_names) * p.dtype.itemsize for p in job.products.values())
     per_pixel = _HELD_RESULTS * result + 9  # links and validity take 9 bytes
-    budget = megabytes * 2**20 - _OVERHEAD
-    length, fewest = min(longest_line(cube), size), min(max(_FEWEST_LINES, 2 * reach), count)
-
-    def least(length: int) -> int:
-        return _stream_bytes(job, length) + fewest * length * per_pixel
-
-    while length > _SHORTEST_LINE and threads * least(length) > budget:
-        length = max(length // 2, _SHORTEST_LINE)
-    threads = min(threads, budget // least(length))
-    if threads < 1:
-        needed = (_OVERHEAD + least(length)) // 2**20 + 1
-        raise HsiRvmError(f"{megabytes} MB is too little for {cube.name}. Give --memory {needed}.")
-    affordable = (budget // threads - _stream_bytes(job, length)) // (length * per_pixel)
+    budget, fewest = megabytes * 2**20 - _OVERHEAD, min(max(_FEWEST_LINES, 2 * reach), count)
     # Tall blocks spend less on their margins, and short ones share the work more evenly.
-    useful = 4 * TILE if reach > 16 else max(TILE, cube.scan_chunk[0])
-    lines = min(affordable, useful, max(-(-count // threads), fewest))
-    lines = -(-lines // TILE) * TILE if TILE <= lines <= affordable - TILE else lines
-    return tile(cube, lines, length, TILE), threads
+    tallest = 4 * TILE if reach > 16 else max(TILE, cube.scan_chunk[0])
+    longest, plans = min(longest_line(cube), size), []
+    for length in (longest, *(n for n in _SHORTER_LINES if n < longest)):
+        stream = _stream_bytes(job, length)
+        least = stream + fewest * length * per_pixel
+        if (workers := min(threads, budget // least)) > 0:
+            affordable = (budget // workers - stream) // (length * per_pixel)
+            even = max(-(-count // workers), fewest)
+            lines = min(affordable, tallest, even if even < TILE else -(-even // TILE) * TILE)
+            heights = lines, max(lines * 2 // 3, fewest)  # one may divide more evenly
+            plans += [(tile(cube, height, length, TILE), workers) for height in heights]
+    if not plans:
+        needed = (_OVERHEAD + least) // 2**20 + 1
+        raise HsiRvmError(f"{megabytes} MB is too little for {cube.name}. Give --memory {needed}.")
+    return min(plans, key=lambda each: _effort(job, *each))

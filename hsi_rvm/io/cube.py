@@ -15,7 +15,7 @@ from hsi_rvm.io.bands import Bands
 from hsi_rvm.io.grid import Grid, Window
 from hsi_rvm.legend import Legend
 
-_STRIP_BYTES = 8 * 2**20
+_STRIP_BYTES = 16 * 2**20
 _UNDECLARED_FILL = (0, -9999, -32768, 65535)
 _HUGE = 1e30  # floats beyond this are some program's fill, such as -3.4e38
 

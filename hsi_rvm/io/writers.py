@@ -79,7 +79,7 @@ def _geotiff(path: Path, grid: Grid, product: Product) -> Iterator[Write]:
     profile = grid.profile | {
         "count": len(product.band_names), "dtype": product.dtype, "nodata": product.nodata,
         "tiled": True, "blockxsize": TILE, "blockysize": TILE, "interleave": "band",
-        "compress": "deflate", "zlevel": 1, "bigtiff": "if_safer",
+        "compress": "deflate", "zlevel": 1, "bigtiff": "if_safer", "num_threads": 2,
     }  # fmt: skip
     with quiet_gdal(path.name, _NO_SPACE):
         with rasterio.open(path, "w", driver="GTiff", **profile) as dataset:

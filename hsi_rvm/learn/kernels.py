@@ -9,6 +9,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from hsi_rvm.arrays import Array
+from hsi_rvm.compute.threads import thread_map
 from hsi_rvm.compute.tiles import affine, planar
 from hsi_rvm.errors import HsiRvmError
 from hsi_rvm.learn import kernel_loops
@@ -16,6 +17,7 @@ from hsi_rvm.learn import kernel_loops
 FREQUENCY = 1.75  # of the Morlet wavelet h(u) = cos(1.75 u) exp(-u^2 / 2)
 _GAMMA_SCALE_SQUARED = (1 + FREQUENCY**2) / 2  # near 0, h(d / scale) is exp(-gamma d^2)
 NAMES = ("wavelet", "rbf", "linear", "poly")
+_COLUMNS = 128  # of a kernel matrix, that a thread takes at once
 _CACHED_BYTES = 2**19  # kernel values held at once, sized for the second-level cache
 
 
@@ -68,7 +70,7 @@ class Kernel:
 def _wavelet_against(vectors: Array, scale: float) -> Callable[[Array], Array]:
     dtype = vectors.dtype
     centre = vectors.mean(axis=0)
-    angles = (vectors.astype(np.float64) - centre) * (FREQUENCY / scale)
+    angles = (vectors - centre) * (FREQUENCY / scale)
     cos = np.cos(angles)
     tiny = np.finfo(dtype).eps / 64  # below rounding, yet it bounds the tangents
     cos[np.abs(cos) < tiny] = tiny
@@ -79,8 +81,8 @@ def _wavelet_against(vectors: Array, scale: float) -> Callable[[Array], Array]:
         min(0.5 / scale / scale, float(np.finfo(dtype).max)),
         centre,
         FREQUENCY / (2 * np.pi * scale),
-        (np.sin(angles) / cos).astype(dtype),
-        np.multiply.reduceat(cos, groups, axis=1).astype(dtype),
+        np.sin(angles) / cos,
+        np.multiply.reduceat(cos, groups, axis=1),
     )
 
 
@@ -154,7 +156,15 @@ def wavelet_kernel(X: ArrayLike, Y: ArrayLike | None = None, scale: float | None
     else float64. `scale` defaults to twice the root-mean-square distance between rows of Y.
     """
     first, second, scale = _checked(X, Y, scale)
-    return Kernel("wavelet", scale=scale)(first, second)
+    basis = Kernel("wavelet", scale=scale).against(first)
+    out = np.empty((len(first), len(second)), first.dtype)
+
+    def fill(start: int) -> None:
+        out[:, start : start + _COLUMNS] = basis(planar(second[start : start + _COLUMNS]))
+
+    starts = range(0, len(second), _COLUMNS)
+    thread_map(fill, starts, None if len(starts) > 1 else 1)
+    return out
 
 
 def wavelet_dot_kernel(
