@@ -62,7 +62,7 @@ def test_regions_are_connected_components(seed):
 
 
 def test_spatial_folds_keep_their_distance():
-    pixels = pixels_of(make_scene().truth)
+    pixels = pixels_of(make_scene().truth * (np.indices((70, 90)) % 15 > 1).all(axis=0))
     region = dict(zip(pixels.keys, regions(pixels), strict=True))
     folds = spatial_folds(pixels, 3, 0, buffer=1)
     assert sum(len(fold.test.ids) for fold in folds) == len(pixels.ids)
@@ -71,6 +71,13 @@ def test_spatial_folds_keep_their_distance():
         assert set(train.ids) == set(pixels.ids)
     for train, test in spatial_folds(pixels, 3, 0, buffer=3, block_size=16):
         assert distances(test, train).min() == 4
+
+
+def test_a_mosaic_is_held_out_in_squares():
+    pixels = pixels_of(np.random.default_rng(0).integers(1, 4, (64, 64)))
+    for train, test in spatial_folds(pixels, 3, 0, buffer=0):
+        trained, tested = ({*zip(p.rows // 16, p.cols // 16, strict=True)} for p in (train, test))
+        assert tested and not trained & tested
 
 
 @given(seeds)

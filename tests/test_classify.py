@@ -290,6 +290,12 @@ def test_a_signal_leaves_nothing_that_looks_finished(trained, large, number):
     assert bool(list(Path().glob(".*"))) == (number == 9)
 
 
+def test_a_scheduler_that_is_not_there(refused, trained):
+    pytest.importorskip("distributed")
+    arguments = ["classify", trained / "cube.tif", "--model", trained / "run"]
+    refused([*arguments, "--scheduler", "nonsense://x"], "No Dask scheduler")
+
+
 def test_a_dask_cluster_that_loses_a_worker(model, large):
     distributed = pytest.importorskip("distributed")
     cube = write_envi("x.img", np.tile(large, (8, 1, 1)))

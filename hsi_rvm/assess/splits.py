@@ -11,6 +11,8 @@ from scipy.spatial import KDTree
 from hsi_rvm.arrays import Array
 
 _FEWEST = 3  # pixels that a class gives to a fraction
+SQUARE_SIDE = 16  # pixels, of the squares in which large areas of labels are held out
+_MOSAIC_REGIONS, _MOSAIC_SQUARES = 12, 24
 _SCENE_GAP = 2**21  # rows between scenes when they are stacked, beyond any cube's size
 
 
@@ -89,6 +91,24 @@ def blocks(pixels: Pixels, size: int) -> Array:
     return np.unique(cells.keys, return_inverse=True)[1]
 
 
+def patches(pixels: Pixels) -> Array:
+    """A number for each connected patch of labels, whatever their classes."""
+    return regions(pixels._replace(ids=np.zeros_like(pixels.ids))).astype(np.int64)
+
+
+def _regions_or_squares(pixels: Pixels) -> Array:
+    """Regions, except that a wall-to-wall mosaic of them is cut into squares.
+
+    A mosaic's regions sprawl, and leaving one out from among the others teaches the model that
+    its class is absent there.
+    """
+    own, patch = regions(pixels), patches(pixels)
+    regions_in_patch = np.bincount(patch[np.unique(own, return_index=True)[1]])
+    mosaic = regions_in_patch[patch] > _MOSAIC_REGIONS
+    side = max(SQUARE_SIDE, int(np.sqrt(mosaic.sum() / _MOSAIC_SQUARES)))
+    return np.where(mosaic, len(own) + blocks(pixels, side), own)
+
+
 def cut_dominant(pixels: Pixels, groups: Array, count: int) -> Array:
     """The groups, with any that holds most of a class cut across into `count` parts.
 
@@ -131,7 +151,9 @@ def spatial_folds(
     their own class for regions, which border other classes by their nature.
     """
     groups = (
-        blocks(pixels, block_size) if block_size else cut_dominant(pixels, regions(pixels), count)
+        blocks(pixels, block_size)
+        if block_size
+        else cut_dominant(pixels, _regions_or_squares(pixels), count)
     )
     assigned = _deal(pixels, groups, count, seed)
     scarce = np.isin(

@@ -1,5 +1,6 @@
 """The command line: flags in, text out. Commands import their work, so that `--help` is quick."""
 
+import io
 import signal
 import sys
 from typing import Any
@@ -37,4 +38,6 @@ def cli() -> None:
 def main() -> None:
     # Leaving by an exception lets unfinished outputs be removed.
     signal.signal(signal.SIGTERM, lambda number, _: sys.exit(128 + number))
+    if isinstance(sys.stdout, io.TextIOWrapper):  # class names may not fit the terminal's encoding
+        sys.stdout.reconfigure(errors="replace")
     cli(prog_name="hsi-rvm")

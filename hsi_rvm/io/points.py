@@ -48,7 +48,7 @@ def write_points(path: Path, grid: Grid, table: dict[str, Array]) -> None:
 
 def _records(path: Path) -> list[dict[str, str]]:
     """The rows below the heading line, which also shows the separator."""
-    lines = read_text(path).split("\n")
+    lines = read_text(path).splitlines(keepends=True)
     for number, line in enumerate(lines[:50]):
         for separator in ",;\t|":
             heading = [
@@ -66,6 +66,8 @@ def csv_labels(path: Path) -> Labels:
         records = [record for record in _records(path) if record.get("class")]
     except csv.Error as error:
         raise HsiRvmError(f"{path} is not a CSV table ({error}). Save it again.") from error
+    if records and records[-1]["class"].lower() in ("total", "sum"):  # a spreadsheet's last row
+        records.pop()
     cells = [record.get(axis, "") for record in records for axis in ("row", "col")]
     for cell in cells:
         if not re.fullmatch(r"-?[0-9]{1,9}([.,]0{1,2})?", cell):

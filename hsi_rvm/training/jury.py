@@ -5,10 +5,8 @@ from typing import NamedTuple
 import numpy as np
 
 from hsi_rvm.arrays import Array
-from hsi_rvm.assess.splits import Pixels, blocks, cut_dominant, regions
+from hsi_rvm.assess.splits import SQUARE_SIDE, Pixels, blocks, cut_dominant, patches
 from hsi_rvm.learn.sampling import spread_over, standing_for
-
-_GROUP_SIDE = 16
 
 
 def held_out_groups(pixels: Pixels) -> Array:
@@ -17,8 +15,7 @@ def held_out_groups(pixels: Pixels) -> Array:
     Single pixels of one polygon would always favour the most smoothing. One class's region, left
     out from among its neighbours of other classes, would be judged too harshly.
     """
-    patches = regions(pixels._replace(ids=np.zeros_like(pixels.ids))).astype(np.int64)
-    return cut_dominant(pixels, patches * len(patches) + blocks(pixels, _GROUP_SIDE), 3)
+    return cut_dominant(pixels, patches(pixels) * len(pixels.ids) + blocks(pixels, SQUARE_SIDE), 3)
 
 
 class Jury(NamedTuple):
