@@ -96,7 +96,7 @@ def patches(pixels: Pixels) -> Array:
     return regions(pixels._replace(ids=np.zeros_like(pixels.ids))).astype(np.int64)
 
 
-def _regions_or_squares(pixels: Pixels) -> Array:
+def regions_or_squares(pixels: Pixels) -> Array:
     """Regions, except that a wall-to-wall mosaic of them is cut into squares.
 
     A mosaic's regions sprawl, and leaving one out from among the others teaches the model that
@@ -153,7 +153,7 @@ def spatial_folds(
     groups = (
         blocks(pixels, block_size)
         if block_size
-        else cut_dominant(pixels, _regions_or_squares(pixels), count)
+        else cut_dominant(pixels, regions_or_squares(pixels), count)
     )
     assigned = _deal(pixels, groups, count, seed)
     scarce = np.isin(

@@ -12,9 +12,10 @@ _GENTLE = 1 / 16  # keeps the kernel value from underflowing at the distances th
 
 @dataclass(frozen=True, eq=False)
 class Calibration:
-    """Probabilities are raised to `power`, then flattened where a pixel is unlike any label."""
+    """Probabilities are raised to a power, then flattened where a pixel is unlike any label."""
 
-    power: float
+    knots: Array  # ascending values of `strangeness`
+    powers: Array  # the power at each, and linear between them
     prototypes: Array  # features of labelled pixels, (prototypes, features)
     radius: float  # few labelled pixels lie further than this from a prototype of another region
 
@@ -27,7 +28,7 @@ class Calibration:
 
     def __call__(self, shares: Array, strangeness: Array) -> Array:
         """Both steps keep the order of the classes, so the map does not change."""
-        powers = np.log(shares.clip(1e-30) / shares.max(axis=0)) * np.float32(self.power)
-        sharp = np.exp(powers.clip(-60))
+        power = np.interp(strangeness, self.knots, self.powers).astype(np.float32)
+        sharp = np.exp((np.log(shares.clip(1e-30) / shares.max(axis=0)) * power).clip(-60))
         trust = np.exp(-(strangeness - 1).clip(0, 8) / 2)
         return np.asarray(sharp * (trust / sharp.sum(axis=0)) + (1 - trust) / len(shares))

@@ -44,7 +44,7 @@ def _contents(model: Model) -> dict[str, Array]:
         "kernels": {name: stage and asdict(stage.kernel) for name, stage in expansions.items()},
         "scheme": model.scheme,
         "vote": model.vote,
-        "calibration": calibration and {"power": calibration.power, "radius": calibration.radius},
+        "calibration": calibration and {"radius": calibration.radius},
         "classes": model.legend.as_list(),
         "origin": model.origin,
     }
@@ -163,9 +163,10 @@ def _model(meta: dict[str, Any], arrays: _Arrays) -> Model:
     calibration = None
     if given := meta["calibration"]:
         prototypes = arrays.take("calibration.prototypes", (None, extractor.size))
-        _expect(len(prototypes), "calibration")
-        power, radius = (_positive(given[key], "calibration") for key in ("power", "radius"))
-        calibration = Calibration(power, prototypes, radius)
+        knots = arrays.take("calibration.knots", (None,), float)
+        powers = arrays.take("calibration.powers", knots.shape, float)
+        _expect(len(prototypes) and powers.min() > 0, "calibration")
+        calibration = Calibration(knots, powers, prototypes, _positive(given["radius"], "radius"))
     vote, origin = bool(meta["vote"]), dict(meta["origin"])
     return Model(sensor, extractor, reducer, classifier, scheme, vote, calibration, legend, origin)
 

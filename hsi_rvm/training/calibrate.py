@@ -3,13 +3,18 @@
 The RVM has seen every label, so it has no held-out predictions of its own. Each of the teacher's
 is stood in for by an unlabelled pixel on which the teacher is just as sure. The RVM's mean
 confidence on the stand-ins is then made equal to the held-out accuracy.
+
+With labels in polygons this is done twice: for the rest of a polygon that was partly seen, and for
+a wholly new one, which is harder. A pixel's distance from the labels says which it is like.
 """
+
+from collections.abc import Callable
 
 import numpy as np
 
 from hsi_rvm.arrays import Array
-from hsi_rvm.learn.kernels import typical_distance
-from hsi_rvm.learn.ridge import softmax
+from hsi_rvm.learn.kernels import Kernel, typical_distance
+from hsi_rvm.learn.ridge import held_out_scores, softmax
 from hsi_rvm.learn.sampling import spread_over
 from hsi_rvm.model.calibration import Calibration
 from hsi_rvm.training.jury import Jury
@@ -18,6 +23,8 @@ _STAND_INS = 4  # for each held-out prediction
 _OPTIMISM = 0.7  # standard errors: the same labels chose the setting that looked best on them
 _POWERS = np.geomspace(0.04, 2.5, 60)
 _PROTOTYPES = 256
+_FURTHER = 1.3  # in squared distance; below it, new regions are no different from parts of old ones
+_NEAR = 0.93  # of pixels in partly seen polygons get the first power in full
 _FAMILIAR = 0.98  # of labelled pixels lie within the radius
 
 
@@ -45,19 +52,35 @@ def _power(shares: Array, held_out: Array, jury: Jury) -> float:
     return float(np.interp(wanted, found, _POWERS))
 
 
-def _radius(X: Array, groups: Array, prototypes: Array) -> float:
-    """How far labelled pixels lie from the nearest prototype of another group."""
+def _gaps(X: Array, groups: Array, prototypes: Array) -> Array:
+    """Each row's squared distance to the nearest prototype of another group."""
     squares = (X**2).sum(axis=1)
     gaps = squares[:, None] + squares[prototypes] - 2 * X @ X[prototypes].T
     gaps[groups[:, None] == groups[prototypes]] = gaps.max()
-    radius = np.sqrt(max(np.quantile(gaps.min(axis=1), _FAMILIAR), 0))
-    return float(max(radius, typical_distance(X) / 100))
+    return np.asarray(gaps.min(axis=1).clip((typical_distance(X) / 100) ** 2))
 
 
 def fit_calibration(
-    shares: Array, held_out: Array, jury: Jury, X: Array, rng: np.random.Generator
+    X: Array,
+    juries: tuple[Jury, Jury],
+    kernel: Kernel,
+    ridge: float,
+    stand_ins: Callable[[Array], Array],
+    rng: np.random.Generator,
 ) -> Calibration:
-    """`shares` are the RVM's probabilities on the stand-ins, and X the jury's features."""
-    prototypes = spread_over(jury.targets.argmax(axis=1), _PROTOTYPES, rng)
-    radius = _radius(X.astype(np.float64), jury.groups, prototypes)
-    return Calibration(_power(shares, held_out, jury), X[prototypes], radius)
+    """X holds the features of both juries' rows. The second jury has the larger groups.
+
+    `stand_ins` gives the RVM's probabilities on the stand-ins for some held-out scores.
+    """
+    prototypes = spread_over(juries[0].targets.argmax(axis=1), _PROTOTYPES, rng)
+    rows = X.astype(np.float64)
+    gaps = [_gaps(rows, jury.groups, prototypes) for jury in juries]
+    count = 2 if np.median(gaps[1]) > _FURTHER * np.median(gaps[0]) else 1
+    gram, powers = kernel(rows, rows), []
+    for jury in juries[:count]:
+        held_out = held_out_scores(gram, jury.targets, jury.groups, ridge)
+        powers.append(_power(stand_ins(held_out), held_out, jury))
+    limit = np.quantile(gaps[count - 1], _FAMILIAR)
+    inside = np.quantile(gaps[0], _NEAR)
+    knots = np.array([inside, max(np.median(gaps[1]), _FURTHER * inside)])[:count] / limit
+    return Calibration(knots, np.array(powers), X[prototypes], float(np.sqrt(limit)))

@@ -9,7 +9,7 @@ import numpy as np
 
 from hsi_rvm import limits
 from hsi_rvm.arrays import Array
-from hsi_rvm.assess.splits import Pixels
+from hsi_rvm.assess.splits import Pixels, cut_dominant, regions_or_squares
 from hsi_rvm.config import Config
 from hsi_rvm.errors import HsiRvmError
 from hsi_rvm.learn.kernels import Expansion, Kernel, typical_distance
@@ -17,7 +17,6 @@ from hsi_rvm.learn.machine import Machine, Task, candidate_limit, fit_machine
 from hsi_rvm.learn.multiclass import contest_targets, contests
 from hsi_rvm.learn.problem import SolverOptions
 from hsi_rvm.learn.projection import fit_projection
-from hsi_rvm.learn.ridge import held_out_scores
 from hsi_rvm.learn.sampling import spread_over
 from hsi_rvm.legend import Legend
 from hsi_rvm.model.blocks import probabilities_at
@@ -155,14 +154,17 @@ def fit_model(scenes: Scenes, pixels: Pixels, legend: Legend, config: Config) ->
     )
     if not config.calibration.enabled:
         return model
-    jury = Jury.draw(classes, groups, _CALIBRATING_JURY, rng)
-    sample = X[jury.rows].astype(np.float64)
-    held_out = held_out_scores(kernel(sample, sample), jury.targets, jury.groups, choice.ridge)
+    near = Jury.draw(classes, groups, _CALIBRATING_JURY, rng)
+    far = near._replace(groups=cut_dominant(pixels, regions_or_squares(pixels), 3)[near.rows])
     if len(pool) < len(ids):  # every pixel is labelled
-        places, answers = pixels.take(jury.rows), teacher.on_rows(sample)
-    stand_ins = places.take(like_held_out(answers, held_out))
-    shares, _ = scenes.gather(partial(probabilities_at, model), stand_ins)
-    return replace(model, calibration=fit_calibration(shares, held_out, jury, X[jury.rows], rng))
+        places, answers = pixels.take(near.rows), teacher.on_rows(X[near.rows])
+
+    def stand_ins(held_out: Array) -> Array:
+        chosen = places.take(like_held_out(answers, held_out))
+        return scenes.gather(partial(probabilities_at, model), chosen)[0]
+
+    calibration = fit_calibration(X[near.rows], (near, far), kernel, choice.ridge, stand_ins, rng)
+    return replace(model, calibration=calibration)
 
 
 def _origin(
