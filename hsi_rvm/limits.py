@@ -9,7 +9,7 @@ CLASSES = 500
 CLASS_ID = 2**31 - 2
 LABELLED_PIXELS = 20_000_000
 TRAINING_PIXELS = 3_000_000
-TEXT_BYTES = 16 * 2**20  # a header, a config or a model's metadata
+TEXT_BYTES = 16 * 2**20  # a header, a config or a table of points
 MODEL_BYTES = 512 * 2**20  # unpacked
 DEFAULT_MEGABYTES = 1024  # for classifying
 

@@ -6,6 +6,7 @@ import rasterio
 import shapely
 from affine import Affine
 from PIL import Image
+from pyogrio import raw
 from rasterio.features import rasterize
 from rasterio.warp import reproject, transform_geom
 from scenes import CRS, TRANSFORM, box, centre, write_tiff, write_vectors
@@ -200,4 +201,8 @@ def test_real_vectors(shared):
     points = read(potsdam, shared / "enmap_potsdam" / "points.gpkg", field="level_2")
     assert len(points.legend.colours) == 5  # from its QGIS style
     with rasterio.open(potsdam.name) as dataset:
-        assert dataset.read_masks(1)[points.rows, points.cols].mean() > 200
+        shapes = shapely.from_wkb(raw.read(points.files[0], layer=0)[2])
+        expected = {dataset.index(point.x, point.y) for point in shapes}
+    assert set(zip(points.rows, points.cols, strict=True)) == {
+        (row, col) for row, col in expected if 0 <= row < 192 and 0 <= col < 160
+    }

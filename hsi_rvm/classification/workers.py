@@ -32,13 +32,14 @@ def _same(job: Job) -> Job:
 def _on_cluster(job: Job, address: str, megabytes: int) -> Iterator[Results]:
     try:
         import distributed
+        from distributed.comm.addressing import get_address_host_port
     except ImportError as error:
         raise HsiRvmError(
             "--scheduler needs Dask. Install hsi-rvm with its extra [dask]."
         ) from error
     try:
         # A client made from a malformed address cannot even be closed, so parse it first.
-        distributed.comm.get_address_host_port(address)
+        get_address_host_port(address)
         client: Any = distributed.Client(address, timeout=_PATIENCE, set_as_default=False)
     except (OSError, ValueError) as error:
         raise HsiRvmError(f"No Dask scheduler answers at {address}. Check the address.") from error

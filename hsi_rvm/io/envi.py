@@ -38,9 +38,9 @@ _DATA_SUFFIXES = {
 }
 # Files that share a cube's stem without being its data.
 _COMPANIONS = {
-    ".aux", ".cpg", ".csv", ".dbf", ".enp", ".geojson", ".gpkg", ".hdr", ".jpeg", ".jpg", ".json",
-    ".log", ".mat", ".npz", ".ovr", ".pdf", ".pgw", ".png", ".prj", ".qml", ".roi", ".shp", ".shx",
-    ".sta", ".stx", ".tfw", ".toml", ".txt", ".vrt", ".xml",
+    ".aux", ".cpg", ".csv", ".dbf", ".enp", ".geojson", ".gpkg", ".hdr", ".jp2", ".jpeg", ".jpg",
+    ".json", ".log", ".mat", ".npz", ".ovr", ".pdf", ".pgw", ".png", ".prj", ".qml", ".roi", ".shp",
+    ".shx", ".sta", ".stx", ".tfw", ".toml", ".txt", ".vrt", ".xml",
 }  # fmt: skip
 
 
