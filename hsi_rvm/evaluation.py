@@ -30,7 +30,8 @@ Blocks = Iterator[tuple[Window, Array]]
 
 def _class_blocks(raster: Cube) -> Blocks:
     """0 is a class only in a map that names it and has another value for nodata."""
-    lowest = 0 if raster.nodata not in (None, 0) and 0 in raster.legend.names else 1
+    named = name_key(raster.legend.names.get(0, "unclassified")) != "unclassified"
+    lowest = 0 if named and raster.nodata not in (None, 0) else 1
     for window, values, present in Aligned.onto(raster, raster).blocks():
         yield (
             window,

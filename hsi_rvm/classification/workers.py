@@ -48,7 +48,8 @@ def _on_cluster(job: Job, address: str, megabytes: int) -> Iterator[Results]:
             client.wait_for_workers(1, timeout=_PATIENCE)
         except TimeoutError as error:
             raise HsiRvmError(f"The scheduler at {address} has no workers. Start some.") from error
-        blocks, threads = plan(job, sum(client.nthreads().values()), megabytes)
+        workers = client.nthreads()
+        blocks, threads = plan(job, sum(workers.values()), megabytes, len(workers))
         # Unlike scattered data, a task's result is made again if its worker is lost.
         shared = client.submit(_same, job, pure=False)
         results = in_order(

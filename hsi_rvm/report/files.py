@@ -8,9 +8,16 @@ from typing import Any
 
 from hsi_rvm.io.text import spreadsheet_text
 from hsi_rvm.report.overview import Overview
-from hsi_rvm.report.tables import CONFUSION_CORNER, Metrics, class_keys
+from hsi_rvm.report.tables import CONFUSION_CORNER, Metrics, class_keys, details, headline
 
-REPORT_FILES = ("metrics.json", "per_class.csv", "confusion.csv", "map.png", "report.html")
+REPORT_FILES = (
+    "metrics.json",
+    "summary.csv",
+    "per_class.csv",
+    "confusion.csv",
+    "map.png",
+    "report.html",
+)
 
 
 def _write_csv(path: Path, rows: Iterable[Iterable[Any]]) -> None:
@@ -38,6 +45,7 @@ def write_report(folder: Path, metrics: Metrics, overview: Overview) -> None:
     for entry, pixels in zip(metrics["classes"], overview.areas.tolist(), strict=True):
         entry |= {"map_pixels": pixels} | ({"map_hectares": pixels * hectares} if hectares else {})
     (folder / "metrics.json").write_text(json.dumps(metrics, indent=2) + "\n", encoding="utf-8")
+    _write_csv(folder / "summary.csv", (headline(metrics) | details(metrics)).items())
     keys = class_keys(metrics)
     rows = ([entry[key] for key in keys] for entry in metrics["classes"])
     _write_csv(folder / "per_class.csv", [keys, *rows])

@@ -156,7 +156,7 @@ def fit_model(scenes: Scenes, pixels: Pixels, legend: Legend, config: Config) ->
         return model
     near = Jury.draw(classes, groups, _CALIBRATING_JURY, rng)
     far = near._replace(groups=cut_dominant(pixels, regions_or_squares(pixels), 3)[near.rows])
-    if len(pool) < len(ids):  # every pixel is labelled
+    if len(pool) <= len(near.rows) // 10:  # nearly every pixel is labelled
         places, answers = pixels.take(near.rows), teacher.on_rows(X[near.rows])
 
     def stand_ins(held_out: Array) -> Array:
