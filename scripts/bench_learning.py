@@ -75,7 +75,7 @@ def rvm(data, _scratch):
         theirs = quickest(peer.fit, X, y)[0] if theirs < 5 else theirs
         scores = (f"{100 * each.score(held, truth):.1f}" for each in (model, peer))
         rows.append(
-            [name, len(X), f"{ours:.3f}", f"{theirs:.3f}", f"{theirs / ours:.0f}x", *scores]
+            [name, len(X), f"{ours:.3f}", f"{theirs:.3f}", f"{theirs / ours:.1f}x", *scores]
         )
     headings = ["problem", "samples", "ours (s)", "fastrvm (s)", "ratio", "our score", "its score"]
     return markdown(headings, rows)

@@ -1,4 +1,4 @@
-"""Run the docs' `hsi-rvm` commands, configs and Python on stand-ins for the files that they name."""
+"""Run the commands, configs and Python in the docs, on stand-ins for the files that they name."""
 
 import re
 import shlex

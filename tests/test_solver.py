@@ -7,8 +7,9 @@ from hypothesis import strategies as st
 from scipy.optimize import minimize
 from scipy.stats import multivariate_normal
 
-from hsi_rvm.learn import sequential
+from hsi_rvm.learn import screening, sequential
 from hsi_rvm.learn.posterior import find_mode, inverse_root
+from hsi_rvm.learn.problem import Problem, Start
 
 seeds = st.integers(0, 2**32 - 1)
 BETA = 4.0
@@ -65,9 +66,14 @@ def test_screening_equals_the_statistics(seed):
     _, columns, targets, variance = regression(seed)
     _, root, slope, curvature, _ = mode(columns, targets, variance)
     factors = np.vstack([root @ (columns[:4] * curvature), slope])
-    ratio = sequential.screen(columns.T.copy(), np.arange(30), factors, curvature)
+    ratio = screening.screen(columns.T.copy(), np.arange(30), factors, curvature)
     S, Q = recomputed(columns, targets, variance)
     np.testing.assert_allclose(ratio, Q**2 / np.diag(S), rtol=1e-6, atol=1e-9)
+    problem = Problem(
+        columns.T.copy(), np.ones(8), np.arange(30), targets, np.ones(30), np.arange(8), True
+    )
+    state = problem.state(Start(np.arange(4), 1 / variance[:4], np.zeros(4)), BETA)
+    np.testing.assert_allclose(screening.ranking(problem)(state), ratio, rtol=1e-6, atol=1e-9)
 
 
 @given(seeds, st.sampled_from([0.0, 1.0, 1e4]))

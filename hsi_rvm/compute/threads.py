@@ -2,7 +2,7 @@
 
 import os
 from collections import deque
-from collections.abc import Callable, Generator, Iterable
+from collections.abc import Callable, Generator, Iterable, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import AbstractContextManager
 from functools import cache
@@ -37,10 +37,10 @@ def in_order(
 
 
 def thread_map(
-    function: Callable[[Job], Result], jobs: Iterable[Job], threads: int | None = None
+    function: Callable[[Job], Result], jobs: Sequence[Job], threads: int | None = None
 ) -> list[Result]:
-    threads = thread_count(threads)
-    if threads == 1:
+    threads = min(thread_count(threads), len(jobs))
+    if threads <= 1:
         return [function(job) for job in jobs]
     with ThreadPoolExecutor(threads) as pool:
         return list(pool.map(function, jobs))

@@ -162,8 +162,7 @@ def wavelet_kernel(X: ArrayLike, Y: ArrayLike | None = None, scale: float | None
     def fill(start: int) -> None:
         out[:, start : start + _COLUMNS] = basis(planar(second[start : start + _COLUMNS]))
 
-    starts = range(0, len(second), _COLUMNS)
-    thread_map(fill, starts, None if len(starts) > 1 else 1)
+    thread_map(fill, range(0, len(second), _COLUMNS))
     return out
 
 

@@ -127,7 +127,9 @@ def find_mode(
         origin, step = mean.copy(), np.dot(whitened, root)
         for m in range(len(mean)):
             mean[m] += step[m]
-        if settled:
+        if beta > 0:  # the Gaussian objective is quadratic, so one step is exact
+            objective += np.dot(whitened, whitened) / 2
+        if settled or beta > 0:
             break
     # The last step is taken on the quadratic itself, so that Phi^T slope = A w holds exactly.
     # The sequential solver divides by tiny numbers, and would magnify any remainder.

@@ -10,8 +10,6 @@ import numpy as np
 
 from hsi_rvm.arrays import Array
 from hsi_rvm.compute.jit import compiled
-from hsi_rvm.compute.lanes import fill, load, store
-from hsi_rvm.compute.tiles import fetch_row, multiply_tile, new_tile
 from hsi_rvm.learn.problem import (
     BIAS,
     Problem,
@@ -21,51 +19,16 @@ from hsi_rvm.learn.problem import (
     State,
     gather_columns,
 )
+from hsi_rvm.learn.screening import Ranking, ranking
 
 # These three are for small models, and grow with the number of bases.
 _SHORTLIST = 32
 _ACTIONS = 150  # in one round
 _ADDITIONS = 6  # in one round; more would outrun the approximation
 _PATIENCE = 3  # rounds without better evidence
-_NEGLIGIBLE_ROW = 1e-3  # of the largest curvature
 _WAVES = (48, 64, 64)  # bases put in by each round of `_seed`
 _BROAD = 5e-3  # the seeds' alpha, for a basis whose values vary by about 1
-_DUPLICATE = 1e-10  # a candidate with less of its norm outside the model adds only rounding
-_ROWS_PER_PASS = 128
 _LEAST_VARIANCE = 1e-12
-
-
-@compiled
-def screen(design: Array, rows: Array, factors: Array, curvature: Array) -> Array:
-    """Q^2 / S for every candidate, which ranks the gains from adding them.
-
-    `factors` is R Phi^T B with the likelihood's slope as one more row, so one product gives both
-    S = phi^T B phi - |R Phi^T B phi|^2 and Q = phi^T slope.
-    """
-    last = len(factors) - 1
-    tile, product = new_tile(_ROWS_PER_PASS, design), new_tile(last + 1, design)
-    width, zeros = tile.shape[1], np.zeros(last + 1)
-    sums = np.zeros((last + 2, design.shape[1] + width))
-    for first in range(0, len(rows), _ROWS_PER_PASS):
-        part = factors[:, first : first + _ROWS_PER_PASS].copy()
-        for start in range(0, design.shape[1], width):
-            norm = fill(tile, 0)
-            for i in range(part.shape[1]):
-                fetch_row(design, rows[first + i], start, tile, i)
-                x = load(tile, i, 0)
-                norm = norm + x * x * curvature[first + i]
-            multiply_tile(part, zeros, tile, product)
-            for m in range(last + 1):
-                store(sums, m, start, load(sums, m, start) + load(product, m, 0))
-            store(sums, last + 1, start, load(sums, last + 1, start) + norm)
-    ratio = np.zeros(design.shape[1])
-    for j in range(len(ratio)):
-        sparsity = sums[last + 1, j]
-        for m in range(last):
-            sparsity -= sums[m, j] ** 2
-        if sparsity > _DUPLICATE * sums[last + 1, j]:
-            ratio[j] = sums[last, j] ** 2 / sparsity
-    return ratio
 
 
 @compiled
@@ -171,35 +134,9 @@ def act(sparsity: Array, quality: Array, variance: Array, tol: float) -> float:
     return total
 
 
-@compiled
-def _informative_rows(
-    rows: Array, basis: Array, root: Array, slope: Array, curvature: Array
-) -> tuple[Array, Array, Array]:
-    """The rows whose curvature or residual matters, their curvature, and `screen`'s factors."""
-    floor, kept, count = 0.0, np.empty(len(rows), np.int64), 0
-    for n in range(len(rows)):
-        floor = max(floor, _NEGLIGIBLE_ROW * curvature[n])
-    for n in range(len(rows)):
-        kept[count] = n
-        count += curvature[n] >= floor or abs(slope[n]) >= floor
-    chosen, weights = np.empty(count, np.int64), np.empty(count)
-    weighted, factors = np.empty((len(basis), count)), np.empty((len(basis) + 1, count))
-    for i in range(count):
-        n = kept[i]
-        chosen[i], weights[i], factors[-1, i] = rows[n], curvature[n], slope[n]
-        for m in range(len(basis)):
-            weighted[m, i] = basis[m, n] * curvature[n]
-    np.dot(root, weighted, factors[:-1])
-    return chosen, weights, factors
-
-
-def _propose(problem: Problem, state: State, tol: float) -> tuple[Start, float]:
+def _propose(problem: Problem, rank: Ranking, state: State, tol: float) -> tuple[Start, float]:
     """One round's actions: the new bases, and the gain that the approximation promises."""
-    rows, curvature, factors = _informative_rows(
-        problem.rows, state.basis, state.root, state.slope, state.curvature
-    )
-    ratio = screen(problem.design, rows, factors, curvature)
-    chosen = shortlist(ratio, problem.homes, state.active)
+    chosen = shortlist(rank(state), problem.homes, state.active)
     columns = gather_columns(problem.design, problem.rows, chosen)
     sparsity, quality = statistics(
         columns, state.slope, state.curvature, state.root, state.alpha, state.mean
@@ -213,7 +150,7 @@ def _propose(problem: Problem, state: State, tol: float) -> tuple[Start, float]:
     return Start(chosen[kept], 1 / variance[kept], (variance * quality)[kept]), gain
 
 
-def _seed(problem: Problem, tol: float) -> State:
+def _seed(problem: Problem, rank: Ranking, tol: float) -> State:
     """Start from waves of bases under a broad prior, drawn where the residuals are large.
 
     A wide kernel needs pairs of bases with large, opposite weights. Neither helps alone, so
@@ -227,7 +164,7 @@ def _seed(problem: Problem, tol: float) -> State:
     most = max(_WAVES) if problem.regression else 8 + int(3 * minority)
     for wave, size in enumerate(_WAVES):
         if wave:
-            start, _ = _propose(problem, state, 10 * tol)
+            start, _ = _propose(problem, rank, state, 10 * tol)
         residual = np.where(problem.homes >= 0, np.abs(state.slope)[problem.homes], 0)
         residual[start.active] = 0
         drawn = np.argsort(-residual / rng.exponential(size=len(residual)))[: min(size, most)]
@@ -240,15 +177,16 @@ def _seed(problem: Problem, tol: float) -> State:
 
 def solve(problem: Problem, options: SolverOptions, start: Start | None) -> Solution:
     """Repeat rounds until no action gains `tol` or the true evidence stalls; keep the best."""
+    rank = ranking(problem)
     if start is None:
-        state = _seed(problem, options.tol)
+        state = _seed(problem, rank, options.tol)
     else:
         state = problem.state(start, problem.first_beta)
     best, stalled = state._replace(evidence=-np.inf), 0  # the start is not sparse yet
     progress = options.tol * max(10, len(problem.rows) / 10)  # evidence grows with the rows
     for iteration in range(1, options.max_iter + 1):
         before = state.evidence
-        proposal, gain = _propose(problem, state, options.tol)
+        proposal, gain = _propose(problem, rank, state, options.tol)
         state = problem.state(proposal, state.beta)
         if problem.regression:
             state = problem.state(proposal, problem.next_beta(state, options))
