@@ -20,6 +20,8 @@ from sklearn.model_selection import train_test_split
 from sklearn.preprocessing import scale
 
 from hsi_rvm import RVC, RVR, train, wavelet_kernel
+from hsi_rvm.compute.threads import single_threaded_blas
+from hsi_rvm.learn.kernels import Kernel
 
 
 def kernel(_data, _scratch):
@@ -31,6 +33,21 @@ def kernel(_data, _scratch):
     ours, theirs = quickest(wavelet_kernel, X, X, 20.0)[0], quickest(plain, X)[0]
     row = ["1024 x 1024 x 200, float32", f"{ours:.4f}", f"{theirs:.2f}", f"{theirs / ours:.0f}x"]
     return markdown(["wavelet kernel", "ours (s)", "NumPy (s)", "ratio"], [row])
+
+
+def peak(_data, _scratch):
+    """One core's arithmetic. Unset OPENBLAS_CORETYPE, so that BLAS uses its best kernel."""
+    rng = np.random.default_rng(0)
+    square, planes = rng.random((2048, 2048), np.float32), rng.random((200, 1024), np.float32)
+    vectors = planes.T[:256].copy()
+    with single_threaded_blas():
+        rows = [["BLAS matrix product", 2048**3 / quickest(np.matmul, square, square)[0]]]
+    # The multiplications that each kernel needs for one band of one pair
+    for name, steps in (("linear", 1), ("rbf", 1), ("wavelet", 3.25)):
+        basis = Kernel(name, gamma=0.01, scale=20).against(vectors)
+        rows.append([f"{name} kernel", steps * planes.size * 256 / quickest(basis, planes)[0]])
+    cells = [[name, f"{rate / 1e9:.0f}"] for name, rate in rows]
+    return markdown(["float32, one core", "billion multiply-adds a second"], cells)
 
 
 def rvm_problems(data):

@@ -14,6 +14,7 @@ import click
 
 PARTS = {
     "kernel": bench_learning.kernel,
+    "peak": bench_learning.peak,
     "rvm": bench_learning.rvm,
     "scaling": bench_learning.scaling,
     "training": bench_learning.training,
