@@ -40,8 +40,8 @@ def _relative_to_config(path: Path, info: ValidationInfo) -> Path:
     return Path(info.context or "", path.expanduser()).absolute()
 
 
-def _listed(value: Any) -> Any:
-    return value if isinstance(value, list | tuple) else [value]
+def listed(value: Any) -> list[Any]:
+    return list(value) if isinstance(value, list | tuple) else [value]
 
 
 def _lower(value: Any) -> Any:
@@ -51,7 +51,7 @@ def _lower(value: Any) -> Any:
 def _band_ranges(value: Any) -> Any:
     """[1, "104-108"] and "1, 104-108" both become [(1, 1), (104, 108)]."""
     ranges = []
-    for item in _listed(value):
+    for item in listed(value):
         for part in [item] if isinstance(item, list | tuple) else str(item).split(","):
             ends = re.split("[-:\u2013]", part) if isinstance(part, str) else part
             ranges.append(list(ends) * 2 if len(ends) == 1 else ends)
@@ -66,7 +66,7 @@ def _ascending(ends: tuple[float, float]) -> tuple[float, float]:
 
 AnyCase = BeforeValidator(_lower)
 File = Annotated[Path, AfterValidator(_relative_to_config)]
-Files = Annotated[list[File], BeforeValidator(_listed)]
+Files = Annotated[list[File], BeforeValidator(listed)]
 Count = Annotated[int, Field(ge=1)]
 Positive = Annotated[float, Field(gt=0, allow_inf_nan=False)]
 Weight = Annotated[float, Field(ge=0, allow_inf_nan=False)]

@@ -64,10 +64,8 @@ def suggest(
     paths = [Path(output)] if output else []
     check_outputs(paths, [*inputs, *masked.files, *(known.files if known else ())], overwrite)
 
-    source, rng = (
-        Source(opened, match_cube(fitted.sensor, opened, gain)),
-        np.random.default_rng(seed),
-    )
+    source = Source(opened, match_cube(fitted.sensor, opened, gain))
+    rng = np.random.default_rng(seed)
     pixels = _candidates(masked, rng)
     # The mask limits where to ask. The context still sees past it, as it did in training.
     probe = fitted.extractor.validity_probe()

@@ -89,10 +89,8 @@ def plan(job: Job, threads: int, megabytes: int, processes: int = 1) -> tuple[li
     count, size = cube.scanned(cube.grid.whole).shape
     result = sum(len(p.band_names) * p.dtype.itemsize for p in job.products.values())
     per_pixel = _HELD_RESULTS * result + 9  # links and validity take 9 bytes
-    budget, fewest = (
-        (megabytes * 2**20 - _OVERHEAD) * processes,
-        min(max(_FEWEST_LINES, 2 * reach), count),
-    )
+    budget = (megabytes * 2**20 - _OVERHEAD) * processes
+    fewest = min(max(_FEWEST_LINES, 2 * reach), count)
     # Tall blocks spend less on their margins, and short ones share the work more evenly.
     tallest = 4 * TILE if reach > 16 else max(TILE, cube.scan_chunk[0])
     longest, plans = min(longest_line(cube), size), []

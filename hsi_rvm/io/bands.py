@@ -70,7 +70,14 @@ def _from_names(names: Sequence[str]) -> Array | None:
     return values if measured else None
 
 
+def runs(indices: Array) -> list[slice]:
+    """Band indices as ascending slices, which index a strip without copying it."""
+    ordered = np.unique(indices)
+    parts = np.split(ordered, np.flatnonzero(np.diff(ordered) > 1) + 1)
+    return [slice(part[0], part[-1] + 1) for part in parts if len(part)]
+
+
 def numbered(indices: Array) -> str:
     """Band indices as the user counts them: "1-3, 9"."""
-    runs = np.split(indices + 1, np.flatnonzero(np.diff(indices) != 1) + 1)
-    return ", ".join(f"{r[0]}-{r[-1]}" if len(r) > 1 else f"{r[0]}" for r in runs if len(r))
+    ends = ((run.start + 1, run.stop) for run in runs(indices))
+    return ", ".join(f"{first}-{last}" if last > first else f"{first}" for first, last in ends)

@@ -11,7 +11,7 @@ import numpy as np
 from hsi_rvm import limits
 from hsi_rvm.arrays import Array
 from hsi_rvm.errors import HsiRvmError
-from hsi_rvm.io.bands import Bands
+from hsi_rvm.io.bands import Bands, runs
 from hsi_rvm.io.grid import Grid, Window
 from hsi_rvm.legend import Legend
 
@@ -84,10 +84,8 @@ class Cube:
 
     def strip_lines(self, length: int) -> int:
         """How many lines of this length are read at once."""
-        lines, unit = (
-            _STRIP_BYTES // (length * self.bands.count * self.dtype.itemsize),
-            self.scan_chunk[0],
-        )
+        lines = _STRIP_BYTES // (length * self.bands.count * self.dtype.itemsize)
+        unit = self.scan_chunk[0]
         return max(lines // unit, 1) * unit
 
     def split(self, window: Window) -> list[Window]:
@@ -121,13 +119,13 @@ class Cube:
         stored = strip.stored
         valid = np.ones(stored.shape[:2], bool) if strip.covered is None else strip.covered.copy()
         if self.nodata is not None or stored.dtype.kind == "f":
-            for run in _runs(bands):
+            for run in runs(bands):
                 valid &= self._complete(stored[..., run])
         first = stored[..., bands[0]]
         suspects = valid & np.isin(first, _UNDECLARED_FILL) & (first == stored[..., bands[-1]])
         if suspects.any():
             level = stored == first[..., None]
-            valid &= ~(suspects & np.all([level[..., run].all(axis=2) for run in _runs(bands)], 0))
+            valid &= ~(suspects & np.all([level[..., run].all(axis=2) for run in runs(bands)], 0))
         return valid
 
     def _complete(self, stored: Array) -> Array | bool:
@@ -164,13 +162,6 @@ def _can_hold(dtype: "np.dtype[Any]", value: float) -> bool:
     return float(value).is_integer() and np.iinfo(dtype).min <= value <= np.iinfo(dtype).max
 
 
-def _runs(bands: Array) -> list[slice]:
-    """The bands as slices, which index a strip without copying it."""
-    ordered = np.unique(bands)
-    parts = np.split(ordered, np.flatnonzero(np.diff(ordered) > 1) + 1)
-    return [slice(part[0], part[-1] + 1) for part in parts]
-
-
 def check_size(name: str, rows: int, cols: int, bands: int) -> None:
     if min(rows, cols, bands) < 1:
         raise HsiRvmError(
@@ -182,7 +173,7 @@ def check_size(name: str, rows: int, cols: int, bands: int) -> None:
     limits.check(bands, limits.BANDS, f"{name}, bands", remedy)
 
 
-def array_cube(array: Array, name: str = "the array", **details: Any) -> Cube:
+def array_cube(array: Array, name: str = "the array") -> Cube:
     """A cube over an array of (rows, cols, bands), or (rows, cols) for one band."""
     if np.ma.isMaskedArray(array):
         array = np.ma.filled(array.astype(np.result_type(array, np.float32)), np.nan)
@@ -191,13 +182,7 @@ def array_cube(array: Array, name: str = "the array", **details: Any) -> Cube:
     array = np.atleast_3d(array)
     if array.dtype in (np.bool_, np.float16):
         array = array.astype(np.uint8 if array.dtype == np.bool_ else np.float32)
-    plain: dict[str, Any] = {
-        "format": "array",
-        "grid": Grid(*array.shape[:2]),
-        "bands": Bands.plain(array.shape[2]),
-    }
+    grid, bands = Grid(*array.shape[:2]), Bands.plain(array.shape[2])
     column_major = bool(abs(array.strides[0]) < abs(array.strides[1]))
     reader = ArrayReader(array)
-    return Cube(
-        name, dtype=array.dtype, reader=reader, column_major=column_major, **plain | details
-    )
+    return Cube(name, "array", grid, bands, array.dtype, reader, column_major=column_major)

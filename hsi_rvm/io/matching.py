@@ -146,11 +146,11 @@ def match_sample(sensor: Sensor, sample: Survey, gain: float | None = None) -> B
         return match
     # Copies of one product often differ only in whether they kept its scale factor.
     if (match.gains == 1).all() or (sensor.gains == 1).all():
-        own = (
+        gains, offsets = (
             np.resize(a if resampling is None else np.median(a), len(bands))
             for a in (sensor.gains, sensor.offsets)
         )
-        as_stored = BandMatch(bands, *own, resampling=resampling)  # type: ignore[misc]
+        as_stored = BandMatch(bands, gains, offsets, resampling)
         if _plausible(sensor, as_stored.brightness(sample)):
             log.info(
                 "%s: only one of cube and model has a scale factor; using stored values.", cube.name

@@ -5,7 +5,7 @@ import shutil
 import tempfile
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager
 from pathlib import Path
 
 from hsi_rvm.errors import HsiRvmError
@@ -69,8 +69,7 @@ def staged(paths: Sequence[Path]) -> Iterator[list[Path]]:
                 if written.exists():
                     written.replace(final)
                 else:  # an old sidecar would describe the old file
-                    with suppress(FileNotFoundError):
-                        final.unlink()
+                    final.unlink(missing_ok=True)
     except OSError as error:
         raise HsiRvmError(
             f"Could not write {paths[0]}: {error.strerror or error}. "

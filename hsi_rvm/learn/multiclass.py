@@ -26,6 +26,12 @@ def contest_targets(membership: Array, favoured: int, opponent: int) -> tuple[Ar
     return rows, membership[rows, favoured] / either[rows]
 
 
+def margins(scores: Array) -> Array:
+    """How far the best class leads the second, for scores (samples, classes)."""
+    ordered = np.sort(scores, axis=1)
+    return np.asarray(ordered[:, -1] - ordered[:, -2])
+
+
 def _sigmoid(outputs: Array) -> Array:
     # The clip keeps every probability a normal float32 above 0.
     result: Array = 1 / (1 + np.exp(-outputs.clip(-60, 60)))

@@ -4,6 +4,7 @@ import numpy as np
 
 from hsi_rvm.arrays import Array
 from hsi_rvm.learn.kernels import Kernel, typical_distance
+from hsi_rvm.learn.multiclass import margins
 
 _SHORTLIST = 4000
 _REACH = 10  # gamma, over the squared typical distance, of how far one label's news carries
@@ -16,8 +17,7 @@ def most_useful(
 
     A label is taken to settle a sample's doubt in proportion to the kernel between the two.
     """
-    ordered = np.sort(shares, axis=1)
-    doubt = 1 - (ordered[:, -1] - ordered[:, -2]) + 1e-6
+    doubt = 1 - margins(shares) + 1e-6
     kernel = Kernel("rbf", gamma=_REACH / typical_distance(X) ** 2)
     if len(labelled):
         doubt *= 1 - kernel(labelled, X).max(axis=0) + 1e-6

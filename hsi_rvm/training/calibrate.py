@@ -14,6 +14,7 @@ import numpy as np
 
 from hsi_rvm.arrays import Array
 from hsi_rvm.learn.kernels import Kernel, typical_distance
+from hsi_rvm.learn.multiclass import margins
 from hsi_rvm.learn.ridge import held_out_scores, softmax
 from hsi_rvm.learn.sampling import spread_over
 from hsi_rvm.model.calibration import Calibration
@@ -28,16 +29,11 @@ _NEAR = 0.93  # of pixels in partly seen polygons get the first power in full
 _FAMILIAR = 0.98  # of labelled pixels lie within the radius
 
 
-def _margins(scores: Array) -> Array:
-    ordered = np.sort(scores, axis=1)
-    return np.asarray(ordered[:, -1] - ordered[:, -2])
-
-
 def like_held_out(answers: Array, held_out: Array) -> Array:
     """For each held-out prediction in turn, the rows of `answers` with the nearest margins."""
-    margins = _margins(answers)
-    order = np.argsort(margins)
-    nearest = np.searchsorted(margins[order], _margins(held_out))
+    available = margins(answers)
+    order = np.argsort(available)
+    nearest = np.searchsorted(available[order], margins(held_out))
     offsets = np.arange(_STAND_INS) - _STAND_INS // 2
     return np.asarray(order[(nearest[:, None] + offsets).clip(0, len(order) - 1).ravel()])
 

@@ -6,17 +6,13 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
-from hsi_rvm.config import Config, Scene
+from hsi_rvm.config import Config, Scene, listed
 from hsi_rvm.errors import ConfigError, HsiRvmError
 from hsi_rvm.io.formats import locate, open_cube
 from hsi_rvm.io.text import read_text
 from hsi_rvm.training.scenes import Inputs
 
 _LABEL_KEYS = ("labels", "test_labels")
-
-
-def _listed(value: Any) -> list[Any]:
-    return list(value) if isinstance(value, list | tuple) else [value]
 
 
 def split_arguments(arguments: dict[str, Any]) -> tuple[dict[str, Any], dict[str, Any]]:
@@ -26,7 +22,7 @@ def split_arguments(arguments: dict[str, Any]) -> tuple[dict[str, Any], dict[str
         key: value
         for key, value in given.items()
         if key in ("cube", "mask", "wavelengths", *_LABEL_KEYS)
-        and not all(isinstance(each, str | os.PathLike) for each in _listed(value))
+        and not all(isinstance(each, str | os.PathLike) for each in listed(value))
     }
     return {key: value for key, value in given.items() if key not in objects}, objects
 
@@ -45,7 +41,7 @@ def _open(scene: Scene, config: Config, objects: dict[str, Any]) -> Inputs:
     shared = {key: getattr(config, key) for key in ("label_field", "nodata", "wavelengths")}
     given = dict(scene) | objects
     given |= {key: value for key, value in shared.items() if given[key] is None}
-    labels, test_labels = (_listed(given[key]) for key in _LABEL_KEYS)
+    labels, test_labels = (listed(given[key]) for key in _LABEL_KEYS)
     if given["cube"] is None or not labels:
         raise ConfigError("Training needs a cube and its labels: CUBE --labels FILE, or --config.")
     if isinstance(wavelengths := given["wavelengths"], Path):
