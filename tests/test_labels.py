@@ -126,6 +126,14 @@ def test_names_in_a_second_file_take_the_first_files_ids(cube):
     assert np.diag(image(labels))[:7].tolist() == [4, 8, 8, 0, 0, 4, 9]
 
 
+def test_some_file_must_have_the_field_that_was_asked_for(cube):
+    write_vectors("a.gpkg", [centre(0, 0)], label=["soil"], crop=["rye"])
+    write_vectors("b.gpkg", [centre(1, 1)], label=["rye"])
+    assert read(cube, "b.gpkg", "a.gpkg", field="crop").counts == {1: 2}
+    with pytest.raises(HsiRvmError, match="No label file has a field 'crap'"):
+        read(cube, "a.gpkg", "b.gpkg", field="crap")
+
+
 def test_map_coordinates_need_a_georeferenced_cube():
     with pytest.raises(HsiRvmError, match="no georeferencing"):
         read(open_cube(np.ones((4, 4, 3))), write_vectors("v.gpkg", [centre(0, 0)], kind=[1]))

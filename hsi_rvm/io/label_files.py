@@ -49,6 +49,9 @@ def _read_one(source: Raster, cube: Cube, field: str | None, only: bool) -> Labe
 def read_labels(sources: Sequence[Raster], cube: Cube, field: str | None, known: Legend) -> Labels:
     """The labels of all sources together. Named classes take their ids from `known`."""
     parts = [_read_one(source, cube, field, len(sources) == 1) for source in sources]
+    used = {part.class_field.lower() for part in parts if part.class_field}
+    if field and used and field.lower() not in used:
+        raise HsiRvmError(f"No label file has a field '{field}'. `hsi-rvm info` lists the fields.")
     for source, part in zip(sources, parts, strict=True):
         name = source if isinstance(source, str | os.PathLike) else "The labels"
         if not len(part):

@@ -22,6 +22,7 @@ class Labels:
     by_name: bool = False  # the file names its classes, and the ids are ours
     skipped: Counter[str] = field(default_factory=Counter)  # what was left out, and how many
     files: tuple[Path, ...] = ()
+    class_field: str | None = None  # of one vector file
 
     def __len__(self) -> int:
         return len(self.ids)

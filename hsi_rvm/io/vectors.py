@@ -1,7 +1,7 @@
 """Labels from points, lines and polygons."""
 
 from collections import Counter
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from xml.etree import ElementTree
 
@@ -138,7 +138,8 @@ def read_vectors(
     path: Path, name: str | None, cube: Cube, field: str | None, strict: bool
 ) -> Labels:
     layer = read_layer(path, name)
-    classes = classes_of(layer.table, choose_field(layer.table, field, strict, path), path)
+    field = choose_field(layer.table, field, strict, path)
+    classes = classes_of(layer.table, field, path)
     if (
         not cube.grid.is_placed
         and layer.crs
@@ -149,4 +150,4 @@ def read_vectors(
             "Georeference the cube, or give labels in pixel coordinates without a CRS."
         )
     with quiet_gdal(path):
-        return _on_grid(layer, classes, cube, path)
+        return replace(_on_grid(layer, classes, cube, path), class_field=field)
