@@ -194,6 +194,8 @@ def sweeps(scene, settings, results):
                 values, own.mean(axis=1), own.std(axis=1), label=name, marker=".", capsize=2
             )
         panel.set(xscale="log", xlabel=title, ylabel="overall accuracy (%)")
+        panel.set_xticks(values, [f"{value:g}" for value in values])
+        panel.minorticks_off()
         panel.legend()
         rows = [
             [f"{value:g}", *map(spread, row)] for value, row in zip(values, scores, strict=True)
