@@ -14,8 +14,10 @@ if TYPE_CHECKING:
     from hsi_rvm.model.store import load_model as load_model
     from hsi_rvm.model.store import save_model as save_model
     from hsi_rvm.workflows.classify.run import classify as classify
+    from hsi_rvm.workflows.classify.run import predict as predict
     from hsi_rvm.workflows.evaluate import evaluate as evaluate
     from hsi_rvm.workflows.info import info as info
+    from hsi_rvm.workflows.sample import sample as sample
     from hsi_rvm.workflows.suggest import suggest as suggest
     from hsi_rvm.workflows.train.run import train as train
 
@@ -32,6 +34,8 @@ _HOMES = {
     "info": "workflows.info",
     "load_model": "model.store",
     "open_cube": "io.cubes.formats",
+    "predict": "workflows.classify.run",
+    "sample": "workflows.sample",
     "save_model": "model.store",
     "suggest": "workflows.suggest",
     "train": "workflows.train.run",

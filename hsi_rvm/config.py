@@ -1,9 +1,7 @@
 """The settings of a training run: one schema for the config file, the flags and the Python API."""
 
 import difflib
-import logging
 import re
-import tomllib
 from pathlib import Path
 from typing import Annotated, Any, Literal, Self
 
@@ -13,17 +11,14 @@ from pydantic import (
     BeforeValidator,
     ConfigDict,
     Field,
-    ValidationError,
     ValidationInfo,
     model_validator,
 )
 
 from hsi_rvm import limits
-from hsi_rvm.errors import ConfigError, HsiRvmError
-from hsi_rvm.io.text import one_line, read_text
+from hsi_rvm.io.sources import listed
+from hsi_rvm.io.text import one_line
 from hsi_rvm.legend import Legend, from_hex
-
-log = logging.getLogger(__name__)
 
 PRESETS: dict[str, dict[str, dict[str, Any]]] = {
     "auto": {},
@@ -41,10 +36,6 @@ PRESETS: dict[str, dict[str, dict[str, Any]]] = {
 
 def _relative_to_config(path: Path, info: ValidationInfo) -> Path:
     return Path(info.context or "", path.expanduser()).absolute()
-
-
-def listed(value: Any) -> list[Any]:
-    return list(value) if isinstance(value, list | tuple) else [value]
 
 
 def _lower(value: Any) -> Any:
@@ -105,6 +96,7 @@ class Scene(Section):
     test_labels: Files = []
     label_field: str | None = None
     group_field: str | None = None
+    layer: Files = []
     mask: File | None = None
     nodata: float | None = None
     wavelengths: File | None = None
@@ -173,6 +165,10 @@ class Calibration(Section):
 
 class Config(Scene):
     preset: Annotated[Literal["auto", "spectral", "paper"], AnyCase] = "auto"
+    target: Annotated[
+        list[Annotated[str, Field(min_length=1), AfterValidator(one_line)]], BeforeValidator(listed)
+    ] = []
+    fractions: bool = False
     seed: Annotated[int, Field(ge=0, lt=2**63)] = 0
     output: File | None = None
     cross_validate: Annotated[bool, Field(alias="validate")] = True
@@ -202,7 +198,13 @@ class Config(Scene):
             raise ValueError(f"[split] has {' and '.join(self.split.given)}. Keep one.")
         if not any(self.context.mix):
             raise ValueError("context.mix needs a weight above 0.")
+        if len({name.lower() for name in self.target}) < len(self.target):
+            raise ValueError("target names a field twice.")
         return self
+
+    @property
+    def maps_values(self) -> bool:
+        return bool(self.target or self.fractions)
 
     @property
     def legend(self) -> Legend:
@@ -218,75 +220,3 @@ class Config(Scene):
     def as_table(self) -> dict[str, Any]:
         """Every setting, in a form that TOML and JSON can hold."""
         return self.model_dump(mode="json", by_alias=True, exclude_none=True)
-
-
-def _merged(base: dict[str, Any], over: dict[str, Any]) -> dict[str, Any]:
-    both = {key for key in over if isinstance(over[key], dict) and isinstance(base.get(key), dict)}
-    return base | over | {key: base[key] | over[key] for key in both}
-
-
-def _validated(table: dict[str, Any], name: object, folder: Path | None) -> Config:
-    try:
-        return Config.model_validate(table, context=folder)
-    except ValidationError as error:
-        first = error.errors()[0]
-        # Pydantic also names the members of a union, which mean nothing to the user.
-        keys = [str(key) for key in first["loc"] if re.fullmatch(r"\w+", str(key))]
-        where = f"{'.'.join(keys)}: " if keys else ""
-        wishes = [each["msg"] for each in error.errors() if each["loc"][:2] == first["loc"][:2]]
-        message = "; or ".join(dict.fromkeys(wishes[:2])).removeprefix("Value error, ")
-        found = "" if isinstance(first["input"], dict) else f", not {first['input']!r:.60}."
-        raise ConfigError(f"{name}: {where}{message}{found}") from None
-
-
-def _read(path: Path) -> dict[str, Any]:
-    if not path.is_file():
-        raise HsiRvmError(f"The config {path} does not exist. Check the path.")
-    text = read_text(path)
-    try:
-        table = tomllib.loads(text)
-    except (ValueError, RecursionError) as error:
-        hint = " Write paths with / or in single quotes." if "\\" in text else ""
-        raise ConfigError(f"{path} is not valid TOML: {error}.{hint}") from None
-    config = _validated(table, path, path.parent)
-    return config.model_dump(by_alias=True, exclude_unset=True)
-
-
-def _preset_values(preset: Any) -> dict[str, dict[str, Any]]:
-    return PRESETS.get(str(preset).strip().lower(), {})
-
-
-def _without_preset(table: dict[str, Any]) -> dict[str, Any]:
-    """A run's config spells its preset out. Another preset must not be buried under that."""
-    spelt = Config.model_validate(_preset_values(table["preset"])).model_dump()
-    return table | {
-        section: {
-            key: value for key, value in table[section].items() if value != spelt[section][key]
-        }
-        for section in PRESETS["paper"]
-        if section in table
-    }
-
-
-def _warn_of_contradictions(config: Config) -> None:
-    keys = [
-        f"{section}.{key}"
-        for section, values in PRESETS[config.preset].items()
-        for key, value in values.items()
-        if getattr(getattr(config, section), key) != value
-    ]
-    if keys:
-        log.warning("These settings override the preset '%s': %s.", config.preset, ", ".join(keys))
-
-
-def load_config(path: Path | None, overrides: dict[str, Any]) -> Config:
-    """The preset's values, then the file's, then the overrides."""
-    table = {} if path is None else _read(path)
-    if "split" in overrides or "test_labels" in overrides:
-        table.pop("split", None)
-    if "preset" in overrides and "preset" in table:
-        table = _without_preset(table)
-    table = _merged(table, overrides)
-    config = _validated(_merged(_preset_values(table.get("preset")), table), "Settings", None)
-    _warn_of_contradictions(config)
-    return config

@@ -1,9 +1,12 @@
 """Class ids with their names and colours."""
 
 import colorsys
+import re
 import unicodedata
 from collections.abc import Iterable
 from dataclasses import dataclass, field
+from itertools import count
+from math import dist
 from typing import Any
 
 import numpy as np
@@ -15,6 +18,22 @@ _PALETTE = [
     "#1f77b4", "#ff7f0e", "#2ca02c", "#d62728", "#9467bd", "#8c564b", "#e377c2", "#bcbd22",
     "#17becf", "#ffd92f", "#aec7e8", "#ffbb78", "#98df8a", "#00552a", "#c5b0d5", "#393b79",
 ]  # fmt: skip
+_SHADES = {
+    "water lake river sea ocean pond canal": "#2f6fd0 #6fb1f0 #173f86",
+    "tree forest wood woodland canopy conifer evergreen deciduous": "#1d6b32 #3f9450 #0e4020",
+    "grass grassland meadow pasture lawn vegetation herbaceous": "#8fd05a #c4e690 #62b03c",
+    "shrub shrubland scrub heath": "#8a9a3b #b3b96a",
+    "wetland marsh swamp reed bog mangrove": "#3fa7a0 #8fd3c7",
+    "crop cropland arable agriculture corn maize wheat hay": "#f0d23c #e0a020 #f7eb9a #b98a00",
+    "soil bare dirt earth fallow": "#a8703c #cf9f6a #74481f",
+    "sand beach dune": "#ead9a6",
+    "roof building urban built impervious residential commercial": "#d0342c #f08070 #8e1c1c",
+    "road pavement asphalt concrete street highway parking sidewalk": "#8c8c8c #c0c0c0 #555555",
+    "rock stone gravel": "#7d7489 #aaa3b5",
+    "snow ice cloud": "#e4eef5",
+    "shadow": "#22222e",
+}
+_ALIKE = 48  # a distance between colours
 
 
 def from_hex(text: str) -> Colour:
@@ -35,6 +54,26 @@ def _default_colour(number: int) -> Colour:
     return red, green, blue
 
 
+def _suited(name: str) -> list[Colour]:
+    """The shades for the first word of a name that says what ground it is."""
+    for word in re.findall("[a-z]+", name.lower()):
+        for words, shades in _SHADES.items():
+            if {word, word.removesuffix("s")} & set(words.split()):
+                return list(map(from_hex, shades.split()))
+    return []
+
+
+def _with_defaults(names: dict[int, str], given: dict[int, Colour]) -> dict[int, Colour]:
+    """A colour that suits the name, or else the next that is unlike those which do."""
+    colours = {id_: given[id_] for id_ in names if id_ in given}
+    for id_ in [id_ for id_ in names if id_ not in colours]:
+        if shade := next((s for s in _suited(names[id_]) if s not in colours.values()), None):
+            colours[id_] = shade
+    taken = list(colours.values())[: len(_PALETTE)]
+    free = (c for c in map(_default_colour, count()) if all(dist(c, t) > _ALIKE for t in taken))
+    return {id_: colours.get(id_) or next(free) for id_ in names}
+
+
 def name_key(name: str) -> str:
     """Names that differ only in letter case, spacing or Unicode form mean the same class."""
     return " ".join(unicodedata.normalize("NFC", name.casefold()).split())
@@ -53,10 +92,8 @@ class Legend:
     def completed(self, ids: Iterable[int]) -> "Legend":
         """A name and a colour for exactly these ids, in ascending order."""
         ordered = sorted({int(id_) for id_ in ids})
-        return Legend(
-            {id_: self.names.get(id_) or f"Class {id_}" for id_ in ordered},
-            {id_: self.colours.get(id_) or _default_colour(n) for n, id_ in enumerate(ordered)},
-        )
+        names = {id_: self.names.get(id_) or f"Class {id_}" for id_ in ordered}
+        return Legend(names, _with_defaults(names, self.colours))
 
     def as_list(self) -> list[dict[str, Any]]:
         """A completed legend in the form that JSON holds."""

@@ -20,9 +20,10 @@ class Samples:
     scene: Array
     row: Array
     col: Array
-    target: Array  # a class id
+    target: Array  # a class id, or 0 where the labels are values
     group: Array  # as read: above 0 for a drawn shape, below 0 for a group that the user named
     weight: Array  # the share of the pixel that the label covers
+    values: Array  # (samples, outputs): quantities or fractions. Classes have no outputs
 
     @classmethod
     def at(
@@ -33,6 +34,7 @@ class Samples:
         group: ArrayLike = NO_GROUP,
         weight: ArrayLike = 1.0,
         scene: ArrayLike = 0,
+        values: Array | None = None,
     ) -> "Samples":
         """A single value fills its column."""
 
@@ -47,6 +49,7 @@ class Samples:
             target=column(target, None),
             group=column(group, np.int64),
             weight=column(weight, np.float32),
+            values=np.zeros((len(row), 0)) if values is None else values,
         )
 
     @classmethod
@@ -58,6 +61,10 @@ class Samples:
 
     def take(self, index: Array | slice) -> "Samples":
         return Samples(*(column[index] for column in self._columns))
+
+    @property
+    def has_values(self) -> bool:
+        return bool(self.values.shape[1])
 
     @property
     def positions(self) -> Array:

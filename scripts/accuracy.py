@@ -11,6 +11,7 @@ from functools import partial
 from pathlib import Path
 
 import away_from_labels
+import beyond_classes
 import click
 import numpy as np
 from protocols import indian_pines, markdown, potsdam, salinas_a, spread, svm_on_features, tuned_svm
@@ -152,7 +153,13 @@ def suggestions(data, seeds):
     return markdown(["scene", "labels added", "errors: suggested", "errors: random", "ratio"], rows)
 
 
-PARTS = {**away_from_labels.PARTS, "presets": presets, "novelty": novelty, "suggest": suggestions}
+PARTS = {
+    **away_from_labels.PARTS,
+    "presets": presets,
+    "novelty": novelty,
+    "suggest": suggestions,
+    **beyond_classes.PARTS,
+}
 
 
 @click.command(help=__doc__)

@@ -3,6 +3,7 @@
 import numpy as np
 from protocols import (
     Scene,
+    fit,
     indian_pines,
     markdown,
     other_scenes,
@@ -15,10 +16,6 @@ from scipy import ndimage
 
 from hsi_rvm import HsiRvmError, classify, open_cube, suggest, train
 from hsi_rvm.assess.metrics import Reliability
-
-
-def fit(cube, labels, **settings):
-    return train(cube, labels, validate=False, **settings).model
 
 
 def judged(model, cube, test):

@@ -17,7 +17,7 @@ from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import FunctionTransformer, StandardScaler
 from sklearn.svm import SVC
 
-from hsi_rvm import open_cube
+from hsi_rvm import open_cube, train
 from hsi_rvm.assess.groups import grouped
 from hsi_rvm.assess.metrics import Confusion
 from hsi_rvm.assess.splits import distances, group_folds, random_split
@@ -124,6 +124,10 @@ class Scene:
         scaler = StandardScaler().fit(self.spectra[train > 0])
         X, held = (scaler.transform(self.spectra[part > 0]) for part in (train, test))
         return X, train[train > 0], held, test[test > 0]
+
+
+def fit(*inputs, **settings):
+    return train(*inputs, validate=False, **settings).model
 
 
 def pixels_of(labels):

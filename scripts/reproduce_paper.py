@@ -20,7 +20,7 @@ from sklearn.preprocessing import StandardScaler
 
 from hsi_rvm import HsiRvmError, train
 from hsi_rvm.assess.metrics import mcnemar
-from hsi_rvm.config import load_config
+from hsi_rvm.config_file import load_config
 from hsi_rvm.io.text import spreadsheet_text
 from hsi_rvm.learn.kernels import Kernel, typical_distance
 from hsi_rvm.report.figure import save_panels

@@ -1,5 +1,6 @@
 """Synthetic scenes, and writers that owe nothing to the package."""
 
+import csv
 from pathlib import Path
 from typing import NamedTuple
 
@@ -96,3 +97,8 @@ def write_vectors(path, shapes, crs=CRS, layer=None, **fields):
     wkb = shapely.to_wkb(shapes)
     raw.write(str(path), wkb, columns, list(fields), crs=crs, geometry_type=kind, layer=layer)
     return path
+
+
+def read_csv(path):
+    with Path(path).open(encoding="utf-8-sig", newline="") as file:
+        return {name: cells for name, *cells in zip(*csv.reader(file), strict=True)}

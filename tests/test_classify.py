@@ -26,7 +26,7 @@ from scipy.io import loadmat
 from hsi_rvm import HsiRvmError, classify, load_model, open_cube, train
 from hsi_rvm.io.cubes.tiling import tile
 from hsi_rvm.model.extractor import MatchedCube
-from hsi_rvm.workflows.classify.blocks import Job, classify_block
+from hsi_rvm.workflows.classify.blocks import Job, map_block
 from hsi_rvm.workflows.classify.matching import match_cube
 from hsi_rvm.workflows.classify.planning import plan
 
@@ -125,7 +125,8 @@ def test_control_points_and_rpcs_carry_over(scene, model):
 
 def test_a_large_output_is_a_bigtiff():
     from hsi_rvm.io.grid import Grid
-    from hsi_rvm.io.outputs.rasters import Product, open_writer
+    from hsi_rvm.io.outputs.formats import open_writer
+    from hsi_rvm.io.outputs.product import Product
 
     with open_writer(Path("big.tif"), Grid(24_000, 24_000), Product("c", ["c"])):
         pass
@@ -140,7 +141,7 @@ def test_blocks_join_without_seams(model, large, size):
         classify(cube, model, probabilities=True, jobs=1),
     )
     for block in tile(cube, *size):
-        window, products, *_ = classify_block(job, block)
+        window, products, *_ = map_block(job, block)
         np.testing.assert_array_equal(products["classes"][0], whole.classes[window.slices])
         found = products["probabilities"].transpose(1, 2, 0)
         np.testing.assert_allclose(found, whole.probabilities[window.slices], atol=1e-5)

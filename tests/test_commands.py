@@ -35,7 +35,7 @@ def test_evaluate(run, trained, scene):
         .startswith("reference (rows) / mapped")
     )
     page = Path("out/report.html").read_text(encoding="utf-8")
-    assert page.count("data:image/png") == 5 and page.count("<svg") == 2
+    assert page.count("data:image/png") == 5 and page.count("<svg") == 3
 
 
 def test_suggestions_are_doubtful_and_varied(trained, scene):

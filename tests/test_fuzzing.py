@@ -10,7 +10,7 @@ from scenes import make_scene, write_envi
 from test_labels import read
 
 from hsi_rvm import HsiRvmError, classify, info, load_model, open_cube
-from hsi_rvm.config import load_config
+from hsi_rvm.config_file import load_config
 from hsi_rvm.workflows.train.inputs import read_wavelengths
 
 ROUNDS = int(os.environ.get("FUZZ_ROUNDS", 150))
@@ -51,6 +51,13 @@ PARSERS = {
     "nm.txt": (
         "nm\n400.5\n500\n600\n",
         lambda path: open_cube(CUBE, wavelengths=read_wavelengths(path)),
+    ),
+    "table.csv": ("id,kind,450,460.5,470\n1,oak,0.1,0.2,0.3\n2,ash,0.3,,0.1\n", info),
+    "library.geojson": (
+        '{"type": "FeatureCollection", "features": [{"type": "Feature", "geometry": null, '
+        '"properties": {"profiles": {"y": [1, 2, null], "x": [0.4, 0.5, 0.6], '
+        '"xUnit": "um", "bbl": [1, 0, 1]}}}]}',
+        info,
     ),
     "x.toml": (CONFIG, lambda path: load_config(path, {})),
 }

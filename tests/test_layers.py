@@ -19,7 +19,7 @@ LAYERS = [
     ["io", "learn"],
     ["features", "assess"],
     ["model", "config"],
-    ["pipeline", "report"],
+    ["pipeline", "report", "config_file"],
     ["workflows"],
     ["cli"],
     ["__init__", "__main__"],

@@ -74,7 +74,7 @@ def test_a_second_run_into_one_folder_is_refused(scene):
     refusals = []
 
     def start_another(stage, _):
-        if stage == "Classifying" and not refusals:
+        if stage == "Mapping" and not refusals:
             with pytest.raises(HsiRvmError, match=r"(?i)another") as caught:
                 train(scene.cube, scene.sparse, output="run", overwrite=True, **QUICK)
             refusals.append(caught)

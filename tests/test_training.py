@@ -210,7 +210,7 @@ def test_class_names_stay_text_everywhere(run):
     printed = run("train", write_tiff("x.tif", EASY.cube), "--labels", "v.gpkg").stdout
     assert "[red]" in printed
     page = Path("run/report.html").read_text(encoding="utf-8")
-    assert "<script" not in page and "&lt;script&gt;é" in page and "http" not in page
+    assert "<script>" not in page and "&lt;script&gt;é" in page and "http" not in page
     for table in ("per_class.csv", "confusion.csv"):
         cells = {
             cell

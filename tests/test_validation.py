@@ -9,7 +9,7 @@ from affine import Affine
 from scenes import TRANSFORM, box, make_scene, write_tiff, write_vectors
 
 from hsi_rvm import classify, open_cube, train
-from hsi_rvm.config import load_config
+from hsi_rvm.config_file import load_config
 from hsi_rvm.model.store import fingerprint
 from hsi_rvm.workflows.train import protocols, validation
 from hsi_rvm.workflows.train.fitting import fit_model
@@ -18,9 +18,7 @@ from hsi_rvm.workflows.train.inputs import open_inputs
 
 def fitted(scene, labels, **settings):
     config = load_config(None, settings)
-    return fit_model(
-        open_inputs(config, {"cube": scene.cube, "labels": labels}), config, None
-    ), config
+    return fit_model(*open_inputs(config, {"cube": scene.cube, "labels": labels}), None), config
 
 
 def test_a_folds_test_labels_cannot_change_its_model(scene):
@@ -30,7 +28,7 @@ def test_a_folds_test_labels_cannot_change_its_model(scene):
     wrong[fold.test] = np.roll(wrong[fold.test], 1) + 100
     changed = replace(trained.training, samples=replace(samples, target=wrong))
     one, other = (
-        validation.run_fold(trained.space, each, fold, config, None)
+        validation.run_fold(replace(trained, training=each), fold, config, None)
         for each in (trained.training, changed)
     )
     assert (one.samples.target != other.samples.target).all()
@@ -50,7 +48,7 @@ def test_a_random_splits_test_labels_cannot_change_its_model(scene, monkeypatch)
     wrong.flat[splits[-1].test] = np.roll(wrong.flat[splits[-1].test], 20)
     monkeypatch.setattr(protocols, "random_split", lambda *_: splits.pop(0))
     second = train(scene.cube, wrong, split={"fraction": 0.05})
-    assert fingerprint(first.model) == fingerprint(second.model)
+    assert len({fingerprint(replace(each.model, origin={})) for each in (first, second)}) == 1
     assert second.metrics["overall_accuracy"] < 0.5 < first.metrics["overall_accuracy"]
 
 

@@ -9,7 +9,6 @@ from hsi_rvm.arrays import Array
 from hsi_rvm.assess.intervals import Estimate, of_share, resampled_sums
 from hsi_rvm.assess.metrics import Confusion, Reliability, Tally
 from hsi_rvm.assess.outcome import Outcome
-from hsi_rvm.legend import UNCLASSIFIED
 
 
 class ClassAccuracy(NamedTuple):
@@ -60,7 +59,7 @@ def _resampled(outcome: Outcome, ids: Array) -> Tally:
 def measure_accuracy(everything: Outcome, ids: Array) -> Accuracy:
     """`ids` ascend, and hold every class that occurs."""
     confusion = Confusion.of(everything.samples.target, everything.predicted, ids)
-    outcome = everything.take(everything.predicted != UNCLASSIFIED)
+    outcome = everything.take(everything.is_mapped)
     tally, resampled = confusion.tally, _resampled(outcome, ids)
     truth, groups = outcome.samples.target, outcome.samples.group
 
@@ -84,7 +83,7 @@ def measure_accuracy(everything: Outcome, ids: Array) -> Accuracy:
         for name in ("overall", "average", "kappa")
     )
     assert overall and average
-    sure, distance = outcome.confidence, outcome.distance
+    sure = outcome.confidence
     return Accuracy(
         confusion,
         overall,
@@ -92,5 +91,5 @@ def measure_accuracy(everything: Outcome, ids: Array) -> Accuracy:
         kappa,
         classes,
         reliability=None if sure is None else Reliability.of(sure, outcome.predicted == truth),
-        beside_training=None if distance is None else int((distance <= 1).sum()),
+        beside_training=outcome.beside_training,
     )

@@ -52,7 +52,8 @@ def _pairs_in_place(samples: Samples) -> Array:
     # The user's word that two groups are separate stands, even where they touch.
     touching = touching[:, ~(named[touching[0]] & named[touching[1]])]
     alike = touching[:, samples.target[touching[0]] == samples.target[touching[1]]]
-    region = connected(len(samples), alike)
+    same_values = (samples.values[alike[0]] == samples.values[alike[1]]).all(axis=1)
+    region = connected(len(samples), alike[:, same_values])
     mosaic = _mosaic(samples, touching, region) & ~named
     if not mosaic.any():
         return np.asarray(alike)

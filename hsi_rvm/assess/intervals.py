@@ -18,6 +18,12 @@ class Estimate(NamedTuple):
     low: float | None = None  # the interval is absent where there is only one group
     high: float | None = None
 
+    def within(self, least: float, most: float) -> "Estimate":
+        """With the interval cut to what is possible."""
+        if self.low is None or self.high is None:
+            return self
+        return Estimate(self.value, max(self.low, least), min(self.high, most))
+
 
 def resampled_sums(groups: Array, columns: Array, values: Array, width: int) -> Array:
     """(resamples, width): `values` summed by column, over groups drawn with replacement."""
@@ -44,7 +50,7 @@ def wilson(share: float, size: float, z: float) -> Estimate:
     )
 
 
-def _symmetric(value: float, resampled: Array, groups: int) -> Estimate:
+def symmetric(value: float, resampled: Array, groups: int) -> Estimate:
     if groups < 2:
         return Estimate(value)
     error, t = _spread(resampled, groups)
@@ -57,7 +63,7 @@ def of_share(share: float, resampled: Array, groups: int, pixels: int) -> Estima
     Resamples of a perfect score do not scatter, and each group then counts as one pixel.
     """
     if groups < 2 or share < 0:
-        return _symmetric(share, resampled, groups)
+        return symmetric(share, resampled, groups)
     error, t = _spread(resampled, groups)
     size = min(share * (1 - share) / error**2, pixels) if 0 < share < 1 and error > 0 else groups
     return wilson(share, size, t)

@@ -6,16 +6,18 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from hsi_rvm.arrays import Array
+from hsi_rvm.legend import UNCLASSIFIED
 from hsi_rvm.samples import Samples
 
 
 @dataclass(frozen=True, eq=False)
 class Outcome:
     samples: Samples  # in independent groups
-    predicted: Array  # a class id or UNCLASSIFIED
+    predicted: Array  # a class id or UNCLASSIFIED; or values (samples, outputs) or NaN
     confidence: Array | None = None
     distance: Array | None = None  # to the nearest training pixel
     novelty: Array | None = None
+    deviation: Array | None = None  # of the values
 
     @classmethod
     def joined(cls, parts: Sequence["Outcome"]) -> "Outcome":
@@ -28,6 +30,17 @@ class Outcome:
     def take(self, index: Array) -> "Outcome":
         columns = {name: getattr(self, name)[index] for name in self._columns}
         return replace(self, samples=self.samples.take(index), **columns)
+
+    @property
+    def is_mapped(self) -> Array:
+        if self.samples.has_values:
+            return np.asarray(np.isfinite(self.predicted[:, 0]))
+        return np.asarray(self.predicted != UNCLASSIFIED)
+
+    @property
+    def beside_training(self) -> int | None:
+        """How many test pixels touch a training pixel."""
+        return None if self.distance is None else int((self.distance <= 1).sum())
 
     @property
     def _columns(self) -> list[str]:

@@ -4,26 +4,23 @@ from collections import Counter
 from dataclasses import dataclass, field
 from typing import Any
 
-from hsi_rvm.arrays import Array
 from hsi_rvm.assess.accuracy import Accuracy
 from hsi_rvm.assess.intervals import Estimate
+from hsi_rvm.assess.mapped import MappedAreas
+from hsi_rvm.assess.residuals import Errors, Residuals
+from hsi_rvm.assess.stratified import Areas
 from hsi_rvm.legend import Legend
 
 
 @dataclass(frozen=True, eq=False)
 class Training:
-    pixels: dict[int, int]  # by class id
+    pixels: dict[int, int]  # by class id; all are under 0 for values
     groups: dict[int, int]
     relevance_vectors: int
     origin: dict[str, Any]  # the model's own record of how it was made
-
-
-@dataclass(frozen=True, eq=False)
-class MappedAreas:
-    """In the order of the legend."""
-
-    pixels: Array
-    hectares: Array | None
+    stages: list[str]
+    layers: list[str]
+    halo: int
 
 
 @dataclass(frozen=True, eq=False)
@@ -35,6 +32,10 @@ class Results:
     training: Training | None = None
     applicable_share: float | None = None  # of the map, that is no more novel than the test pixels
     mapped: MappedAreas | None = None
+    outputs: list[str] = field(default_factory=list)  # the names of quantities or fractions
+    residuals: Residuals | None = None
+    areas: Areas | None = None  # only from a probability sample
+    on_training_labels: bool = False
     seconds: dict[str, float] = field(default_factory=dict)
 
     @property
@@ -50,12 +51,27 @@ class Results:
         """As in metrics.json."""
         metrics: dict[str, Any] = {"protocol": self.protocol}
         if self.accuracy:
-            metrics |= _accuracy(self.accuracy) | {"untested_classes": self.untested}
+            metrics |= _accuracy(self.accuracy, self.areas is not None) | {
+                "untested_classes": self.untested
+            }
+            metrics["probability_sample"] = self.areas is not None
+        if self.areas:
+            metrics["unanswered_points"] = self.areas.unanswered
+        if self.on_training_labels:
+            metrics["on_training_labels"] = True
+        if residuals := self.residuals:
+            metrics["test_pixels"] = residuals.test_pixels
+            metrics["test_pixels_beside_training"] = residuals.beside_training
+            metrics |= _errors(residuals.overall)
         if self.applicable_share is not None:
             metrics["applicable_share"] = self.applicable_share
-        metrics["classes"] = [
-            entry | self._of_class(n) for n, entry in enumerate(self.legend.as_list())
-        ]
+        if self.outputs:
+            errors = self.residuals.outputs if self.residuals else [None] * len(self.outputs)
+            named = zip(self.outputs, errors, strict=True)
+            metrics["outputs"] = [{"name": name} | _errors(each) for name, each in named]
+        else:
+            entries = enumerate(self.legend.as_list())
+            metrics["classes"] = [entry | self._of_class(number) for number, entry in entries]
         if self.training:
             metrics |= self.training.origin
             metrics["training_pixels"] = sum(self.training.pixels.values())
@@ -76,6 +92,10 @@ class Results:
             entry["map_pixels"] = int(self.mapped.pixels[number])
             if self.mapped.hectares is not None:
                 entry["map_hectares"] = float(self.mapped.hectares[number])
+        if self.areas:
+            entry |= _figures(area_share=self.areas.shares[number])
+            if hectares := self.areas.hectares:
+                entry |= _figures(hectares=hectares[number])
         return entry
 
 
@@ -88,7 +108,15 @@ def _figures(**estimates: Estimate | None) -> dict[str, Any]:
     return figures
 
 
-def _accuracy(accuracy: Accuracy) -> dict[str, Any]:
+def _errors(errors: Errors | None) -> dict[str, Any]:
+    return (
+        _figures(**{name: each for name, each in errors._asdict().items() if each})
+        if errors
+        else {}
+    )
+
+
+def _accuracy(accuracy: Accuracy, weighted: bool) -> dict[str, Any]:
     metrics: dict[str, Any] = {
         "test_pixels": accuracy.test_pixels,
         "test_pixels_beside_training": accuracy.beside_training,
@@ -97,7 +125,6 @@ def _accuracy(accuracy: Accuracy) -> dict[str, Any]:
         **_figures(
             overall_accuracy=accuracy.overall,
             average_accuracy=accuracy.average,
-            kappa=accuracy.kappa,
         ),
         "confusion": {
             "rows": "reference",
@@ -106,6 +133,8 @@ def _accuracy(accuracy: Accuracy) -> dict[str, Any]:
             "unclassified": accuracy.confusion.unclassified.tolist(),
         },
     }
+    if not weighted:
+        metrics |= _figures(kappa=accuracy.kappa)
     if bins := accuracy.reliability:
         metrics["expected_calibration_error"] = bins.expected_error
         metrics["reliability"] = {key: values.tolist() for key, values in vars(bins).items()}

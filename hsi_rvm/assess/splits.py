@@ -48,7 +48,7 @@ def distances(samples: Samples, others: Samples) -> Array:
     return np.asarray(tree.query(samples.positions, p=np.inf)[0])
 
 
-def _deal(classes: Array, groups: Array, count: int, seed: int) -> Array:
+def deal(classes: Array, groups: Array, count: int, seed: int) -> Array:
     """Each sample's fold. A group goes where its classes are scarcest, the largest groups first."""
     groups = np.unique(groups, return_inverse=True)[1]
     shares = coo_array((1 / np.bincount(classes)[classes], (groups, classes))).tocsr()
@@ -78,7 +78,7 @@ def group_folds(
     dealt = np.flatnonzero(mixed[samples.group])
     assigned = np.full(len(samples), -1)
     if len(dealt):
-        assigned[dealt] = _deal(classes[dealt], samples.group[dealt], count, seed)
+        assigned[dealt] = deal(classes[dealt], samples.group[dealt], count, seed)
     # Stacking the classes like scenes puts samples of different classes far apart.
     apart = (
         samples

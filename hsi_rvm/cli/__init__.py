@@ -8,7 +8,7 @@ from typing import Any
 import click
 
 from hsi_rvm import __version__
-from hsi_rvm.cli import classify, demo, evaluate, info, suggest, train
+from hsi_rvm.cli import classify, demo, evaluate, info, predict, sample, suggest, train
 from hsi_rvm.cli.options import FAILURES, explain
 from hsi_rvm.errors import ConfigError
 
@@ -35,6 +35,8 @@ class _Commands(click.Group):
         demo.demo,
         train.train,
         classify.classify,
+        predict.predict,
+        sample.sample,
         evaluate.evaluate,
         suggest.suggest,
         info.info,

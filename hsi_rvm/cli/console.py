@@ -51,6 +51,11 @@ def say(text: str) -> None:
     logging.getLogger("hsi_rvm").warning("%s", text)
 
 
+def print_paths(*paths: object) -> None:
+    for path in filter(None, paths):
+        click.echo(path)
+
+
 def print_json(facts: Any) -> None:
     click.echo(json.dumps(facts, indent=2))
 
@@ -75,7 +80,7 @@ def _print_pairs(pairs: dict[str, str]) -> None:
 def print_results(results: "Results") -> None:
     from hsi_rvm.report import tables
 
-    columns = tables.class_columns(results, areas=False)
+    columns = tables.columns_of(results, brief=True)
     _print_table(list(columns), list(map(list, zip(*columns.values(), strict=True))))
     _print_pairs(tables.headline(results) | tables.details(results))
 
@@ -86,7 +91,7 @@ def _text(value: Any) -> str:
             "; ".join(f"{key or '(empty)'}: {_text(each)}" for key, each in value.items()) or "none"
         )
     if isinstance(value, list):
-        return ", ".join(map(_text, value))
+        return ", ".join(map(_text, value)) or "none"
     return "none" if value is None else f"{value:.10g}" if isinstance(value, float) else str(value)
 
 
@@ -98,6 +103,7 @@ def print_facts(facts: dict[str, Any]) -> None:
     if "stages" in facts:
         facts["stages"] = " -> ".join(facts["stages"])
     facts |= facts.pop("origin", {})
+    facts.pop("label_digests", None)
     pairs = {key.replace("_", " "): _text(value) for key, value in facts.items() if key != "fields"}
     _print_pairs(pairs | {f"field {name}": _text(c) for name, c in facts.get("fields", {}).items()})
     if classes:

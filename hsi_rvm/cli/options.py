@@ -33,6 +33,17 @@ def given(arguments: dict[str, Any]) -> dict[str, Any]:
     }
 
 
+def together(*options: Callable[[Any], Any]) -> Callable[[Command], Command]:
+    """Several options as one, in this order."""
+
+    def decorate(command: Command) -> Command:
+        for option in reversed(options):
+            command = option(command)
+        return command
+
+    return decorate
+
+
 def output(metavar: str, text: str, required: bool = False) -> Callable[[Command], Command]:
     return click.option("-o", "--output", type=PATH, metavar=metavar, help=text, required=required)
 
@@ -122,8 +133,15 @@ white = click.option("--white", metavar="FILE", help="A lab scan's white referen
 dark = click.option("--dark", metavar="FILE", help="A lab scan's dark reference.")
 
 
-def cube_options(command: Command) -> Command:
-    """Those on how to read a cube."""
-    for option in (keep_clouds, dark, white, nodata, mask):
-        command = option(command)
-    return command
+layer = click.option(
+    "--layer",
+    multiple=True,
+    metavar="RASTER",
+    help="Another raster, such as height. May be repeated.",
+)
+page = click.option(
+    "--page", type=PATH, metavar="FILE.html", help="Also write a page to label the points on."
+)
+
+cube_options = together(layer, mask, nodata, white, dark, keep_clouds)
+matching_options = together(gain, no_align, force)

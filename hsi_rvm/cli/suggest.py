@@ -12,14 +12,13 @@ from hsi_rvm.cli import options
 @options.model
 @click.option("-n", type=int, default=20, show_default=True, help="How many pixels.")
 @options.output("FILE", "A .gpkg or .csv file.", required=True)
+@options.page
 @click.option(
     "--labels", multiple=True, metavar="FILE", help="Labels so far, never to be suggested."
 )
 @options.label_field
 @options.cube_options
-@options.gain
-@options.no_align
-@options.force
+@options.matching_options
 @options.seed
 @options.jobs
 @options.overwrite
@@ -35,4 +34,4 @@ def suggest(**arguments: Any) -> None:
     with console.reporting() as progress:
         progress("Searching", 0)
         suggest(**options.given(arguments))
-    click.echo(arguments["output"])
+    console.print_paths(arguments["output"], arguments["page"])

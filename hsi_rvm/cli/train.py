@@ -22,9 +22,16 @@ def run_training(default_output: Path, as_json: bool, **arguments: Any) -> None:
 
 
 @click.command()
-@click.argument("cube", required=False)
+@click.argument("cube", required=False, metavar="[CUBE|LIBRARY]")
 @click.option("--labels", multiple=True, metavar="FILE", help="Training labels. May be repeated.")
 @options.label_field
+@click.option(
+    "--target",
+    multiple=True,
+    metavar="FIELD",
+    help="Learn this quantity, in place of classes. May be repeated.",
+)
+@click.option("--fractions", is_flag=True, help="Learn the share of each class in a pixel.")
 @options.group_field
 @click.option("--test-labels", multiple=True, metavar="FILE", help="Labels to test on.")
 @options.rename
@@ -43,5 +50,5 @@ def run_training(default_output: Path, as_json: bool, **arguments: Any) -> None:
 @options.overwrite
 @options.verbosity
 def train(**arguments: Any) -> None:
-    """Train a model on a cube and its labels, measure its accuracy, and map the cube."""
+    """Train a model on a cube and its labels, or on a library. Measure it, and map the cube."""
     run_training(Path("run"), arguments.pop("as_json"), **options.given(arguments))

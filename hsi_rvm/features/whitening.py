@@ -10,6 +10,7 @@ from hsi_rvm.arrays import Array
 
 _NOISE_FLOOR = 1e-6  # of a band's variance, for bands that were interpolated from others
 _PATCHES_AT_ONCE = 32
+_PREDICTING_BANDS = 3
 
 
 class Components(NamedTuple):
@@ -27,6 +28,20 @@ def neighbour_differences(patches: Array, valid: Array) -> Array:
 def _scatter(rows: Array) -> Array:
     exact = rows.astype(np.float64)
     return np.asarray(exact.T @ exact)
+
+
+def _noise_between_bands(correlation: Array, count: int) -> Array:
+    """What the few bands on each side cannot predict of a band, among `count` spectra.
+
+    All the other bands together would predict it perfectly in a small library.
+    """
+    reach = int(np.clip(count // 10, 1, _PREDICTING_BANDS))
+    steadied = correlation + _NOISE_FLOOR * np.eye(len(correlation))
+    residuals = np.empty(len(steadied))
+    for band in range(len(steadied)):
+        near = slice(max(band - reach, 0), band + reach + 1)
+        residuals[band] = 1 / np.diag(np.linalg.inv(steadied[near, near]))[band - near.start]
+    return np.diag(residuals)
 
 
 def leading_components(covariance: Array, noise: Array | None, count: int) -> Components:
@@ -49,20 +64,27 @@ class SceneStatistics:
     noise: Array  # half the covariance of the differences between neighbours
 
     @classmethod
-    def of(cls, patches: Array, valid: Array) -> "SceneStatistics":
+    def of(cls, patches: Array, valid: Array, is_image: bool = True) -> "SceneStatistics":
         """`patches` is (n, rows, cols, bands), and `valid` is (n, rows, cols)."""
         mean = patches.mean(axis=(0, 1, 2), where=valid[..., None], dtype=np.float64)
         covariance, noise = np.zeros((2, len(mean), len(mean)))
         pairs, step = 0, max(_PATCHES_AT_ONCE, 8192 // valid[0].size)
         for start in range(0, len(patches), step):
             part, usable = patches[start : start + step], valid[start : start + step]
-            differences = neighbour_differences(part, usable)
+            differences = neighbour_differences(part, usable & is_image)
             covariance += _scatter(part[usable] - mean) / valid.sum()
             noise += _scatter(differences)
             pairs += len(differences)
         deviation = np.sqrt(np.diag(covariance))
         deviation[deviation <= 1e-7 * np.abs(mean)] = 1
         scale = np.outer(deviation, deviation)
+        if not is_image:
+            return cls(
+                mean,
+                deviation,
+                covariance / scale,
+                _noise_between_bands(covariance / scale, valid.sum()),
+            )
         noise /= 2 * max(pairs, 1) * scale
         # Too few neighbours leave the estimate singular, so it leans on equal noise in all bands.
         doubt = min(len(mean) / max(pairs, 1), 1) ** 4

@@ -10,6 +10,7 @@ from rasterio.transform import GCPTransformer
 
 from hsi_rvm.arrays import Array
 from hsi_rvm.errors import HsiRvmError
+from hsi_rvm.io.table import Records
 
 LONGITUDE_LATITUDE = CRS.from_epsg(4326)
 _PIXELS_AT_ONCE = 2**20
@@ -36,6 +37,11 @@ class Window(NamedTuple):
     @property
     def slices(self) -> tuple[slice, slice]:
         return slice(self.top, self.bottom), slice(self.left, self.right)
+
+    @property
+    def ranges(self) -> tuple[tuple[int, int], tuple[int, int]]:
+        """As rasterio takes a window."""
+        return (self.top, self.bottom), (self.left, self.right)
 
     @property
     def transposed(self) -> "Window":
@@ -68,6 +74,7 @@ class Grid:
     transform: Affine | None = None
     gcps: tuple[Any, ...] = ()
     rpcs: Any = None
+    records: Records | None = None  # if the pixels are the rows of a table, and not neighbours
 
     @classmethod
     def of(cls, dataset: Any) -> "Grid":
@@ -105,12 +112,6 @@ class Grid:
     @property
     def is_placed(self) -> bool:
         return self.transform is not None or bool(self.gcps)
-
-    @property
-    def pixel_hectares(self) -> float | None:
-        if self.transform is None or self.crs is None or not self.crs.is_projected:
-            return None
-        return float(abs(self.transform.determinant) * self.crs.linear_units_factor[1] ** 2 / 1e4)
 
     def to_map(self, rows: Array, cols: Array) -> tuple[Array, Array]:
         """x and y of pixel positions. Without georeferencing, y is minus the row, as in QGIS."""

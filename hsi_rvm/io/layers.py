@@ -23,17 +23,9 @@ from hsi_rvm.quiet import without_warnings
 
 _CODE_PAGE_BYTE = 29  # of a dBASE header; 0 if it names none
 _KML_FIELDS = (
-    "timestamp",
-    "begin",
-    "end",
-    "altitudemode",
-    "tessellate",
-    "extrude",
-    "visibility",
-    "draworder",
-    "icon",
-    "id",
-)
+    "timestamp", "begin", "end", "altitudemode", "tessellate", "extrude", "visibility",
+    "draworder", "icon", "id",
+)  # fmt: skip
 _WIDEST_DEGREES = 3  # labels that span more, in a file that names no CRS, may be in pixels
 
 
@@ -48,6 +40,12 @@ class Layer:
     crs_assumed: bool = False  # the file names none, and longitude and latitude are the default
     counts_pixels: bool = False  # x is the column and y the row, wherever the cube lies
     name: str = ""
+    cells: dict[str, Array] = field(default_factory=dict)  # of the table, as they were stored
+
+    @property
+    def is_drawn(self) -> Array:
+        """Which rows have a shape."""
+        return np.asarray(~shapely.is_missing(self.shapes) & ~shapely.is_empty(self.shapes))
 
     def in_pixels(self, grid: Grid, cube: str) -> Array:
         """The shapes with columns as x and rows as y. One that cannot be reprojected is None."""
@@ -119,7 +117,9 @@ def _read(source: str, layer: str | None, encoding: str | None) -> Layer:
         if meta["crs"] and '["undefined' not in meta["crs"].lower()[:30]
         else None
     )
-    return Layer("", "", crs, shapely.from_wkb(shapes, on_invalid="ignore"), _as_text(cells))
+    shapes = np.full(len(columns[0]), None) if shapes is None and len(columns) else shapes
+    parsed = shapely.from_wkb(shapes, on_invalid="ignore")
+    return Layer("", "", crs, parsed, _as_text(cells), cells=cells)
 
 
 def read_attributes(path: Path) -> Table:
@@ -175,7 +175,7 @@ def _from_file(path: Path, wanted: str | None) -> Layer:
     spatial = [layer for layer, kind in layers.items() if kind is not None]
     if suffix == ".kml" and spatial:
         return _kml(str(path), [_choose(path, spatial, wanted)] if wanted else spatial)
-    name = _choose(path, spatial, wanted)
+    name = _choose(path, spatial or [each for each in layers if each != "layer_styles"], wanted)
     layer, style = _read(str(path), name, _encoding(path)), style_beside(path)
     if "layer_styles" in layers and not style.categories:
         saved = _read(str(path), "layer_styles", None).table
@@ -204,6 +204,14 @@ def _from_frame(frame: Any) -> Layer:
     crs = CRS.from_wkt(frame.crs.to_wkt()) if frame.crs else None
     shapes = shapely.force_2d(np.array(frame.geometry, object))
     return Layer("The GeoDataFrame", str(id(frame)), crs, shapes, _as_text(cells))
+
+
+def layer_names(path: Path) -> list[str]:
+    """A GeoPackage that holds only rasters has none."""
+    try:
+        return list(list_layers(path)[:, 0])
+    except DataSourceError:
+        return []
 
 
 def open_layer(source: Source) -> Layer:

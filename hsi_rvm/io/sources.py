@@ -9,17 +9,13 @@ from hsi_rvm.errors import HsiRvmError
 # A path, an array, a `Cube`, or an object of xarray, rasterio or GeoPandas.
 Source = Any
 VECTOR_SUFFIXES = (
-    ".gpkg",
-    ".shp",
-    ".geojson",
-    ".json",
-    ".fgb",
-    ".kml",
-    ".kmz",
-    ".gml",
-    ".xml",
-    ".zip",
-)
+    ".gpkg", ".shp", ".geojson", ".json", ".fgb", ".kml", ".kmz", ".gml", ".xml", ".zip",
+)  # fmt: skip
+
+
+def listed(value: Any) -> list[Any]:
+    """One source or setting, or several, as a list."""
+    return list(value) if isinstance(value, list | tuple) else [value]
 
 
 def is_path(source: Source) -> bool:

@@ -1,19 +1,66 @@
 """Tables of text, and CSV as people save it: any separator, a title above, a total below."""
 
 import csv
-from collections.abc import Callable
-from itertools import zip_longest
+from collections.abc import Callable, Iterable, Mapping
+from dataclasses import dataclass
+from itertools import chain, zip_longest
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 
 from hsi_rvm import limits
+from hsi_rvm.arrays import Array
 from hsi_rvm.errors import HsiRvmError
-from hsi_rvm.io.text import one_line, read_text
+from hsi_rvm.io.styles import Style
+from hsi_rvm.io.text import one_line, read_text, spreadsheet_text
 
 _TITLE_LINES = 50
+_NO_NUMBER = ("", "na", "n/a", "#n/a", "null", "none", "-")
 
 Table = dict[str, list[str]]  # each field's cells as text; "" where empty
+
+
+@dataclass(frozen=True, eq=False)
+class Records:
+    """What a table says of its spectra."""
+
+    count: int
+    table: Table
+    styles: tuple[Style, ...] = ()
+
+
+def field_named(table: Table, wanted: str | None) -> str | None:
+    return next((field for field in table if wanted and field.lower() == wanted.lower()), None)
+
+
+def numbers_in(cells: list[str], what: str) -> Array:
+    """NaN stands for an empty cell. A decimal comma is read as a point."""
+    try:
+        return np.array(
+            ["nan" if c.lower() in _NO_NUMBER else c.replace(",", ".") for c in cells], float
+        )
+    except ValueError as error:
+        cell = str(error).partition(": ")[2]
+        raise HsiRvmError(
+            f"{what} holds {cell:.40}. Give a plain number, or leave the cell empty."
+        ) from error
+
+
+def write_csv(path: Path, rows: Iterable[Iterable[Any]]) -> None:
+    # Excel needs the byte order mark to read accents.
+    with path.open("w", encoding="utf-8-sig", newline="") as file:
+        safe = ([spreadsheet_text(c) if isinstance(c, str) else c for c in row] for row in rows)
+        csv.writer(file).writerows(safe)
+
+
+def write_columns(path: Path, columns: Mapping[str, Iterable[Any]]) -> None:
+    """NaN leaves its cell empty."""
+    rows = (
+        [cell if cell == cell else "" for cell in row]
+        for row in zip(*columns.values(), strict=True)
+    )
+    write_csv(path, chain([list(columns)], rows))
 
 
 def cell_text(value: object) -> str:

@@ -1,5 +1,6 @@
 """Text files in, and users' text out."""
 
+import re
 from pathlib import Path
 
 from hsi_rvm import limits
@@ -27,4 +28,5 @@ def one_line(text: str) -> str:
 
 def spreadsheet_text(text: str) -> str:
     """A leading apostrophe keeps a spreadsheet from running the text as a formula."""
-    return f"'{text}" if text.startswith(("=", "+", "-", "@")) else text
+    runs = text.startswith(("=", "+", "-", "@")) and not re.fullmatch(r"-[0-9]+(\.[0-9]+)?", text)
+    return f"'{text}" if runs else text

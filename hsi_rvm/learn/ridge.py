@@ -1,4 +1,4 @@
-"""Kernel ridge regression on class probabilities, and its held-out predictions in closed form."""
+"""Kernel ridge regression about the targets' mean, and its held-out predictions in closed form."""
 
 import numpy as np
 from scipy.linalg import lapack, solve
@@ -25,7 +25,7 @@ class HeldOutRidge:
         gram[np.diag_indices_from(gram)] += ridge
         upper = lapack.dpotri(np.linalg.cholesky(gram).T, overwrite_c=True)[0]
         self._inverse = upper + np.triu(upper, 1).T
-        self._level = 1 / targets.shape[1]
+        self._level = targets.mean(dtype=float)
         self._weights = self._inverse @ (targets - self._level)
 
     def _residuals(self, groups: Array) -> Array:
@@ -64,17 +64,18 @@ def fit_ridge(
 
     With fewer centres than rows, every row still counts, and memory does not grow with them.
     """
-    count, vectors = targets.shape[1], X[centres].astype(np.float64)
+    count, level = targets.shape[1], targets.mean(dtype=float)
+    vectors = X[centres].astype(np.float64)
     gram = kernel(vectors, vectors)
     if len(centres) == len(X):
         gram[np.diag_indices_from(gram)] += ridge
-        weights = solve(gram.T, targets - 1 / count, assume_a="pos", overwrite_a=True)
+        weights = solve(gram.T, targets - level, assume_a="pos", overwrite_a=True)
     else:
 
         def moments(part: slice) -> Array:
             trust = ridge[part] ** -0.5
             across = kernel(vectors, X[part].astype(np.float64)) * trust
-            wanted = (targets[part] - 1 / count) * trust[:, None]
+            wanted = (targets[part] - level) * trust[:, None]
             return np.hstack([across @ across.T, across @ wanted])
 
         parts = [slice(at, at + _ROWS_PER_PART) for at in range(0, len(X), _ROWS_PER_PART)]
@@ -84,4 +85,4 @@ def fit_ridge(
         system = total[:, :-count]
         jitter = 1e-14 * np.trace(system) * np.eye(len(gram))
         weights = np.linalg.solve(system + jitter, total[:, -count:])
-    return Expansion(kernel, vectors, np.ascontiguousarray(weights.T), np.full(count, 1 / count))
+    return Expansion(kernel, vectors, np.ascontiguousarray(weights.T), np.full(count, level))

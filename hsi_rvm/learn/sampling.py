@@ -29,3 +29,20 @@ def standing_for(groups: Array, sample: Array, weights: Array) -> Array:
     whole = np.bincount(groups, weights)
     drawn = np.bincount(groups[sample], weights[sample])
     return np.asarray(weights[sample] * whole[groups[sample]] / drawn[groups[sample]])
+
+
+def drawn_about(
+    X: Array, count: int, nearest: int, jitter: float, rng: np.random.Generator
+) -> Array:
+    """New rows like those of X: each lies on the way from one to another, with a step aside.
+
+    The other is one of the `nearest`, or for every third any row. The step is `jitter` times one
+    that parts some other row from a near one.
+    """
+    squares = np.einsum("ij,ij->i", X, X)
+    near = np.argsort(squares - 2 * X @ X.T, axis=1)[:, : nearest + 1]
+    start, aside, anywhere = rng.integers(len(X), size=(3, count))
+    end, beside = near[[start, aside], rng.integers(near.shape[1], size=(2, count))]
+    end[::3] = anywhere[::3]
+    way = rng.uniform(0, 0.5, (count, 1)) * (X[end] - X[start])
+    return np.asarray(X[start] + way + jitter * (X[beside] - X[aside]), X.dtype)

@@ -10,6 +10,7 @@ import numpy as np
 from hsi_rvm.arrays import Array, Doubles
 from hsi_rvm.compute.tiles import affine
 from hsi_rvm.features.context import Context, Links, halo_of
+from hsi_rvm.features.layers import ExtraLayer
 from hsi_rvm.features.sensor import BandMatch
 from hsi_rvm.features.spectra import UnitLength, to_planes
 from hsi_rvm.io.cubes.cube import Cube
@@ -45,15 +46,16 @@ class Extractor(Stage):
     whitening: Doubles | None = None  # (channels, bands), on (band - mean) / deviation
     unit_length: UnitLength | None = None
     context: Context | None = None
+    layers: tuple[ExtraLayer, ...] = ()  # their channels follow the spectrum's
 
     def check(self) -> None:
         expect_shape(self.mean, (None,), "mean")
         expect_shape(self.deviation, self.mean.shape, "deviation")
         expect_shape(self.whitening, (None, len(self.mean)), "whitening")
-        expect(self.deviation.min() > 0 and self.channels > 0, "whitening")
+        expect(self.deviation.min() > 0 and self.spectral_channels > 0, "whitening")
         if self.unit_length:
             expect(self.whitening is not None, "unit length")
-            expect_shape(self.unit_length.bias, (self.channels,), "unit length")
+            expect_shape(self.unit_length.bias, (self.spectral_channels,), "unit length")
         if self.context:
             expect(max(len(self.context.guide), self.context.channels) <= self.channels, "context")
 
@@ -63,8 +65,12 @@ class Extractor(Stage):
         return halo_of(self.context.scales) if self.context else 0
 
     @property
-    def channels(self) -> int:
+    def spectral_channels(self) -> int:
         return len(self.mean if self.whitening is None else self.whitening)
+
+    @property
+    def channels(self) -> int:
+        return self.spectral_channels + sum(len(layer.matrix) for layer in self.layers)
 
     @property
     def size(self) -> int:
@@ -89,6 +95,10 @@ class Extractor(Stage):
         first, stop = window.top - outer.top, window.bottom - outer.top
         valid = np.zeros(outer.shape, bool)
         channels = self._channels(source, outer, valid)
+        if self.layers:
+            channels = self._with_layers(channels, source.cube, outer)
+        if source.cube.grid.records:  # no spectrum of a table is linked to another
+            channels = ((line, np.zeros_like(usable)) for line, usable in channels)
         if self.context is None:
             no_links = Links(np.zeros((0, 0)), np.zeros((0, 0)), 1.0)
             features = islice((line for line, _ in channels), first, stop)
@@ -102,7 +112,7 @@ class Extractor(Stage):
     ) -> Iterator[tuple[Array, Array]]:
         cube, match = source
         standardise, whiten = self._standardiser(match), self._whitener()
-        empty = np.zeros((self.channels, area.shape[1]), np.float32)
+        empty = np.zeros((self.spectral_channels, area.shape[1]), np.float32)
         at = 0
         for strip in cube.strips(cube.split(cube.scanned(area))):
             stored, usable = strip.stored, cube.valid(strip, match.bands)
@@ -113,6 +123,24 @@ class Extractor(Stage):
                 yield whiten(standardise(line, valid[at])) if valid[at].any() else empty, valid[at]
                 at += 1
             del strip, stored, line  # or two strips are in memory while the next is read
+
+    def _with_layers(
+        self, channels: Iterator[tuple[Array, Array]], cube: Cube, area: Window
+    ) -> Iterator[tuple[Array, Array]]:
+        """A pixel that a layer lacks is marked, in place, as having no data."""
+
+        def lines_of(stage: ExtraLayer, layer: Cube) -> Iterator[Array]:
+            as_cube = replace(layer, column_major=cube.column_major, dtype=np.dtype(float))
+            for strip in layer.strips(as_cube.split(cube.scanned(area))):
+                yield from map(stage, layer.values(strip).swapaxes(0, int(cube.column_major)))
+
+        for (line, valid), *extra in zip(
+            channels, *map(lines_of, self.layers, cube.layers), strict=True
+        ):
+            planes = np.concatenate([line, *extra])
+            valid &= np.isfinite(planes[len(line) :]).all(axis=0)
+            planes[len(line) :, ~valid] = 0
+            yield planes, valid
 
     def _standardiser(self, match: BandMatch) -> Callable[[Array, Array], Array]:
         """From a line of stored values and its validity to planes of standardised bands."""

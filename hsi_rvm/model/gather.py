@@ -1,7 +1,7 @@
 """Features or predictions at scattered pixels, in one pass over the blocks that hold them."""
 
 from collections import deque
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from dataclasses import dataclass
 from typing import NamedTuple, TypeVar
 
@@ -18,6 +18,7 @@ from hsi_rvm.io.grid import Window
 from hsi_rvm.model.blend import Prediction
 from hsi_rvm.model.extractor import Extractor, Lines, MatchedCube
 from hsi_rvm.model.model import Model
+from hsi_rvm.model.value_head import Amounts
 from hsi_rvm.samples import Samples
 
 Found = TypeVar("Found")
@@ -138,23 +139,19 @@ def features_at(
 
 def predictions_at(
     model: Model, source: MatchedCube, samples: Samples, jobs: int | None
-) -> tuple[Array, Prediction]:
+) -> tuple[Array, Prediction | Amounts]:
     """Which samples have data, and the map's own prediction for each."""
 
     def read(block: _Block) -> list[Array]:
-        window = block.window
-
-        def picked() -> Iterator[list[Array]]:
-            for line, (valid, prediction) in enumerate(
-                model.predict(source, window, True), window.top
-            ):
-                places = block.places[block.on_line(line)] - window.left
-                yield [part[..., places] for part in (valid, *prediction)]
-
-        return [np.concatenate(parts, axis=-1) for parts in zip(*picked(), strict=True)]
+        window, picked = block.window, []
+        lines = model.predict(source, window, novelty=True)
+        for line, (valid, prediction) in enumerate(lines, window.top):
+            places = block.places[block.on_line(line)] - window.left
+            picked.append([part[..., places] for part in (valid, *prediction)])
+        return [np.concatenate(parts, axis=-1) for parts in zip(*picked, strict=True)]
 
     blocks, order = _by_block(source.cube, samples, model.halo, read, jobs)
     valid, *prediction = (
         np.concatenate(parts, axis=-1)[..., order] for parts in zip(*blocks, strict=True)
     )
-    return valid, Prediction(*prediction)
+    return valid, Amounts(*prediction) if model.outputs else Prediction(*prediction)

@@ -15,6 +15,7 @@ from hsi_rvm.legend import Legend, from_hex
 from hsi_rvm.model.blend import Prediction
 from hsi_rvm.model.class_head import ClassHead
 from hsi_rvm.model.extractor import Extractor, MatchedCube
+from hsi_rvm.model.value_head import Amounts, ValueHead
 from hsi_rvm.stage import Stage, expect, expect_shape
 
 
@@ -30,14 +31,14 @@ class MapClass(Stage):
 
 @dataclass(frozen=True, eq=False)
 class Model(Stage):
-    """`hsi_rvm.train` makes one, `load_model` reads one, and `hsi_rvm.classify` applies one."""
+    """`train` makes one, `load_model` reads one, and `classify` or `predict` applies one."""
 
     sensor: Sensor
     extractor: Extractor
-    head: ClassHead
-    classes: tuple[MapClass, ...]
+    head: ClassHead | ValueHead
+    classes: tuple[MapClass, ...]  # none for quantities
     familiarity: Familiarity | None = None
-    fallback: ClassHead | None = None  # a plainer head, for a cube that stays unfamiliar
+    fallback: ClassHead | ValueHead | None = None  # plainer, for a cube that stays unfamiliar
     origin: dict[str, Any] = field(default_factory=dict)
 
     def check(self) -> None:
@@ -47,8 +48,12 @@ class Model(Stage):
         ids = [each.id for each in self.classes]
         expect(ids == sorted(set(ids)) and len(ids) <= limits.CLASSES, "classes")
         for head in filter(None, (self.head, self.fallback)):
-            expect(head.classes == len(ids), "classes")
-            expect(self.extractor.context or not head.smoothing, "smoothing")
+            if isinstance(head, ClassHead):
+                expect(head.classes == len(ids) and not self.outputs, "classes")
+                expect(self.extractor.context or not head.smoothing, "smoothing")
+            else:
+                expect(head.outputs == len(self.outputs), "outputs")
+                expect(len(ids) == head.outputs * head.quantities.fractions, "classes")
             expect(all(each.view.stop <= self.extractor.size for each in head.experts), "view")
 
     @cached_property
@@ -56,6 +61,15 @@ class Model(Stage):
         return Legend(
             {each.id: one_line(each.name) for each in self.classes},
             {each.id: from_hex(each.colour) for each in self.classes},
+        )
+
+    @property
+    def outputs(self) -> list[str]:
+        """The names of its quantities or fractions. A model of classes has none."""
+        return (
+            list(map(one_line, self.head.quantities.names))
+            if isinstance(self.head, ValueHead)
+            else []
         )
 
     @property
@@ -73,7 +87,8 @@ class Model(Stage):
         first = "part shape from brightness in" if extractor.unit_length else "standardise"
         stages = [f"{first} {len(extractor.mean)} bands"]
         if extractor.whitening is not None:
-            stages.append(f"whiten to {extractor.channels} components")
+            stages.append(f"whiten to {extractor.spectral_channels} components")
+        stages += [f"add the layer {one_line(layer.name)}" for layer in extractor.layers]
         if extractor.context:
             stages.append(f"spatial context within {self.halo} pixels")
         return stages + self.head.describe()
@@ -86,7 +101,7 @@ class Model(Stage):
 
     def predict(
         self, source: MatchedCube, window: Window, novelty: bool = False
-    ) -> Iterator[tuple[Array, Prediction]]:
+    ) -> Iterator[tuple[Array, Prediction | Amounts]]:
         """Each line of a window given in scan order, and which of its pixels have data.
 
         It depends on pixels and model alone.
@@ -96,6 +111,6 @@ class Model(Stage):
             source, window.grown(margin).clipped(whole), self.halo - margin
         )
         rows, cols = window.within(lines.window)
-        predictions = self.head.stream(lines, rows, cols, novelty)
+        predictions: Iterator[Prediction | Amounts] = self.head.stream(lines, rows, cols, novelty)
         for prediction, valid in zip(predictions, lines.valid[rows, cols], strict=True):
             yield valid, prediction

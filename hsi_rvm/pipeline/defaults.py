@@ -47,7 +47,7 @@ SPECTRAL_TEACHER = {
     "by_field": True,
 }
 CONTEXT_TEACHER = {"kernel": "rbf", "gamma": 2.5, "ridge": 0.03, "guess_ridge": 0.3}
-PLAIN_TEACHER = {"kernel": "rbf", "gamma": 0.5, "ridge": 1.0, "guess_ridge": None}
+PLAIN_TEACHER = {"kernel": "rbf", "gamma": 0.5, "ridge": 1.0}
 SMALL_FIELD, FIELD_DISCOUNT = 9, 0.7  # the ridge of a larger field grows as its size to this power
 EXACT_ROWS, CENTRES = 2000, 1200  # more labels than the first are fitted on this many centres
 FEW_LABELS, GUESSED_ROWS = 1200, 800  # with fewer labels, a teacher refits with its own guesses
@@ -56,6 +56,7 @@ SHARPNESS = 8.0  # from a teacher's scores to the probabilities that are blended
 
 # Distillation
 UNLABELLED_PIXELS = 3000  # drawn from the whole of the scenes
+MADE_UP = 20, 0.7  # in their place for a table: see `drawn_about`
 LABELLED_ROWS, NEARBY_ROWS, UNLABELLED_ROWS = 1500, 1000, 2000
 DISTILLED_WEIGHT = 20.0  # soft targets carry no label noise, so each is worth several labels
 EASY_SHARE = 0.3  # most rows tell a head nothing, and cost as much as the rest
@@ -79,6 +80,32 @@ USUAL_INVERSE_TEMPERATURE, IMAGINARY_GROUPS = 0.85, 10.0  # a few groups tell li
 FADING, LEAST_INVERSE_TEMPERATURE = 0.5, 0.7  # so that a class that no label shows is doubted
 FALLBACK_TRUST = 0.75  # about a quarter of its skill is lost on another sensor
 FALLBACK_TOLERANCE = 2.0  # where every spectrum is somewhat novel, and only the furthest count
+
+# Layers
+LAYER_CHANNELS = 8  # a layer of more bands, such as a second date, gives way to components
+LAYER_WEIGHTS = ((0.01, 0.0), (0.15, 0.5), (0.4, 1.0), (1.0, 2.0), (2.5, 3.0))  # and a penalty
+
+# Quantities and fractions. Penalties are in log likelihood.
+VALUE_BANDS_POWER = -0.25  # amounts follow the strong components more than classes do
+VALUE_CONTEXT_MIX = (1.0, 1.0, 0.0, 0.0)  # wider smoothing would only tell where the labels lie
+# The teacher's kernel power and gamma, and a penalty: from nearly linear to local.
+VALUE_KERNELS = ((2.0, 0.05, 0.5), (2.0, 0.4, 0.0), (1.5, 0.1, 0.0), (1.2, 0.3, 0.5))
+VALUE_RIDGES = (2e-4, 2e-3, 0.015, 0.08, 0.4)
+VALUE_METRICS = ((0.1, 0.3, 0.0), (0.1, 0.05, 1.0), (0.1, 1.0, 1.0), (0.7, 0.3, 1.0))  # as METRICS
+VALUE_CONTEXTS = ((0.02, 0.0), (0.3, 1.5), (1.0, 2.5))  # the smoothed features' weight
+LEAST_CONTEXT = 0.1  # a lower weight is not worth the time
+VALUE_SELECTION_ROWS = 400
+PLAIN_VALUE_TEACHER = {"kernel": "rbf", "gamma": 0.2, "ridge": 0.1}
+VALUE_BASES, VALUE_GAMMA = 192, 1.0
+ERROR_GROWTH, FURTHEST_VALUE_NOVELTY, PURE_VARIANCE = 2.0, 30.0, 0.003
+SELECTION_OPTIMISM = 1.05  # held-out errors are a little small for having chosen the settings
+FALLBACK_ERROR = 1.5  # the part of the error that another sensor adds is not in the labels
+
+# Synthetic mixtures (Okujeni et al., 2013)
+MIXTURES, MIXED_SOURCES = 1400, 600  # how many are made, from at most this many pure spectra
+MIXTURE_PARTS = 6  # spectra mix only within a part, so that a held-out part is wholly new
+MIXTURE_SIZES = (0.0, 0.6, 0.4)  # the shares of one, two and three spectra
+PURE_SHARE, FEWEST_MIXED = 0.9, 0.05  # labels are mixed up unless this many are not that pure
 
 # Other cubes
 SCENE_PROTOTYPES, SCENE_SPECTRA = 256, 12_000

@@ -1,6 +1,5 @@
 """Fitting an expert: KPCA and an RVM, on the labels or on a teacher's soft labels."""
 
-import logging
 from dataclasses import dataclass, replace
 from typing import NamedTuple
 
@@ -19,7 +18,6 @@ from hsi_rvm.model.expert import View
 from hsi_rvm.pipeline import defaults
 from hsi_rvm.pipeline.training_set import TrainingSet
 
-log = logging.getLogger(__name__)
 _SOFTENINGS = np.geomspace(0.05, 2, 25)
 
 
@@ -38,16 +36,20 @@ def labels_alone(training: TrainingSet, inputs: Array) -> DistillationSet:
 
 
 def distil(
-    teacher: Expansion, view: View, training: TrainingSet, rng: np.random.Generator
+    teacher: Expansion,
+    view: View,
+    training: TrainingSet,
+    unlabelled: Array,
+    rng: np.random.Generator,
 ) -> DistillationSet:
-    """Labelled pixels, their neighbours, where rare classes are, and pixels from all over."""
+    """Labelled pixels, their neighbours, where rare classes are, and the inputs `unlabelled`."""
     table = training.table
     labelled = table.own[spread_over(training.classes, defaults.LABELLED_ROWS, rng)]
     ends = table.take(training.validation_rows(defaults.NEARBY_ROWS, rng)).neighbours
     shuffled = rng.permutation(ends[~np.isin(ends, labelled)])
     nearby = shuffled[np.sort(np.unique(shuffled, return_index=True)[1])][: defaults.NEARBY_ROWS]
     known = table.store[np.append(labelled, nearby)]
-    inputs = view.on_rows(np.concatenate([known, training.unlabelled]))
+    inputs = np.concatenate([view.on_rows(known), unlabelled])
     scores = teacher.on_rows(inputs)
     best = scores.argmax(axis=1)
     drawn = len(known) + spread_over(best[len(known) :], defaults.UNLABELLED_ROWS, rng)
@@ -78,56 +80,57 @@ class Student:
         return replace(self, outputs=scaled)
 
 
-def fit_reducer(
-    inputs: Array, strata: Array, distance: float, config: Config, rng: np.random.Generator
-) -> Expansion | None:
-    settings = config.reducer
-    if settings.method == "none":
-        return None
-    name = "linear" if settings.method == "pca" else settings.method
-    kernel = Kernel.of_scale(name, settings.scale * distance)
-    kpca = fit_kpca(
-        kernel, inputs, strata, settings.landmarks, settings.components, rng, defaults.FLOAT32_NULL
-    )
-    return kpca.projection.astype(np.float32)
+@dataclass(frozen=True, eq=False)
+class StudentFit:
+    """KPCA and then an RVM. `labelled` is the inputs of some labels, which set their widths."""
 
+    config: Config
+    rng: np.random.Generator
+    jobs: int | None
 
-def rvm_fit(
-    gamma: float,
-    weight: float,
-    bases: int | None,
-    config: Config,
-    rng: np.random.Generator,
-    jobs: int | None,
-) -> RvmFit:
-    settings = config.rvm
-    return RvmFit(
-        replace(Kernel.of_gamma(settings.kernel, gamma), degree=settings.degree),
-        SolverOptions(settings.solver, settings.max_iter, 1e-3 * weight, settings.hyperprior),
-        bases if settings.max_basis == "auto" else settings.max_basis,
-        rng,
-        jobs,
-    )
+    def classifier(self, data: DistillationSet, labelled: Array, bases: int | None) -> Student:
+        X, membership, weight, easy_share = data
+        reducer, X, distance = self._reduced(X, membership.argmax(axis=1), labelled)
+        fit = self._rvm(defaults.DISTILLED_GAMMA, distance, weight, bases)
+        scheme = self.config.rvm.multi_class
+        machine = fit.classifier(X, membership, np.full(len(X), weight), scheme, easy_share)
+        return Student(reducer, machine, machine.expansion.astype(np.float32))
 
+    def regressor(
+        self, X: Array, targets: Array, labelled: Array, bases: int | None
+    ) -> tuple[Expansion | None, Machine]:
+        reducer, X, distance = self._reduced(X, np.zeros(len(X), int), labelled)
+        fit = self._rvm(defaults.VALUE_GAMMA, distance, 1.0, bases)
+        return reducer, fit.regressor(X, targets, np.ones(len(X)))
 
-def fit_student(
-    data: DistillationSet,
-    labelled: Array,
-    bases: int | None,
-    config: Config,
-    rng: np.random.Generator,
-    jobs: int | None,
-) -> Student:
-    """`labelled` is the inputs of some labels, which set the kernels' widths."""
-    X, membership, weight, easy_share = data
-    reducer = fit_reducer(X, membership.argmax(axis=1), typical_distance(labelled), config, rng)
-    if reducer:
-        X, labelled = reducer.on_rows(X), reducer.on_rows(labelled)
-    gamma = defaults.DISTILLED_GAMMA if config.rvm.gamma == "auto" else config.rvm.gamma
-    fit = rvm_fit(gamma / typical_distance(labelled) ** 2, weight, bases, config, rng, jobs)
-    machine = fit.classifier(
-        X, membership, np.full(len(X), weight), config.rvm.multi_class, easy_share
-    )
-    if not machine.converged:
-        log.warning("The RVM did not converge in %d iterations.", config.rvm.max_iter)
-    return Student(reducer, machine, machine.expansion.astype(np.float32))
+    def _reduced(
+        self, X: Array, strata: Array, labelled: Array
+    ) -> tuple[Expansion | None, Array, float]:
+        """The KPCA, the components of X, and the typical distance between those of labels."""
+        settings, distance = self.config.reducer, typical_distance(labelled)
+        if settings.method == "none":
+            return None, X, distance
+        name = "linear" if settings.method == "pca" else settings.method
+        kernel = Kernel.of_scale(name, settings.scale * distance)
+        kpca = fit_kpca(
+            kernel,
+            X,
+            strata,
+            settings.landmarks,
+            settings.components,
+            self.rng,
+            defaults.FLOAT32_NULL,
+        )
+        reducer = kpca.projection.astype(np.float32)
+        return reducer, reducer.on_rows(X), typical_distance(reducer.on_rows(labelled))
+
+    def _rvm(self, usual_gamma: float, distance: float, weight: float, bases: int | None) -> RvmFit:
+        settings = self.config.rvm
+        gamma = (usual_gamma if settings.gamma == "auto" else settings.gamma) / distance**2
+        return RvmFit(
+            replace(Kernel.of_gamma(settings.kernel, gamma), degree=settings.degree),
+            SolverOptions(settings.solver, settings.max_iter, 1e-3 * weight, settings.hyperprior),
+            bases if settings.max_basis == "auto" else settings.max_basis,
+            self.rng,
+            self.jobs,
+        )

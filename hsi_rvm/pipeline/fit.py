@@ -1,6 +1,5 @@
 """From features, targets and groups to a fitted head: the stages in order."""
 
-from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
@@ -13,22 +12,18 @@ from hsi_rvm.learn.multiclass import probabilities
 from hsi_rvm.model.blend import Blend
 from hsi_rvm.model.class_head import ClassHead
 from hsi_rvm.model.expert import Expert, View
+from hsi_rvm.model.value_head import ValueHead
 from hsi_rvm.pipeline import defaults, views
 from hsi_rvm.pipeline.blending import fit_blend
 from hsi_rvm.pipeline.calibration import calibrated
-from hsi_rvm.pipeline.distillation import distil, fit_student, labels_alone
+from hsi_rvm.pipeline.distillation import StudentFit, distil, labels_alone
+from hsi_rvm.pipeline.fitted import Fitted
 from hsi_rvm.pipeline.held_out import Pupil, held_out_trials
+from hsi_rvm.pipeline.regression import fit_plain_values, fit_values
 from hsi_rvm.pipeline.selection import select
 from hsi_rvm.pipeline.space import FeatureSpace
 from hsi_rvm.pipeline.teacher import Teacher
 from hsi_rvm.pipeline.training_set import TrainingSet
-
-
-@dataclass(frozen=True, eq=False)
-class Fitted:
-    head: ClassHead
-    machines: list[Machine]
-    chosen: dict[str, Any]  # what the labels decided, by name
 
 
 class _Fit:
@@ -39,6 +34,7 @@ class _Fit:
         self.rng = np.random.default_rng(config.seed)
         self.rows = training.validation_rows(defaults.VALIDATION_ROWS, self.rng)
         self.features = training.table.take(self.rows).features
+        self.metric = views.Metric()
         self.chosen: dict[str, Any] = {}
 
     def pupil(self, view: View, teacher: dict[str, Any], bases: int) -> Pupil:
@@ -50,40 +46,45 @@ class _Fit:
 
     def pupils(self) -> list[Pupil]:
         """The spectral expert's, and the context expert's if there is one."""
-        space, training, brightness = self.space, self.training, 0.0
+        space, training = self.space, self.training
         view, teacher = View(0, len(space.kinds)), defaults.SPECTRAL_TEACHER
-        if self.config.whitening.method != "none":
-            selection = select(space, training, self.config, self.rng, self.jobs)
-            neighbours, brightness, power, ridge = selection
-            self.chosen |= {name: round(value, 3) for name, value in selection._asdict().items()}
+        if self.config.whitening.method != "none" or space.layers:
+            self.metric, power, ridge = select(space, training, self.config, self.rng, self.jobs)
+            self.chosen |= self.metric.as_dict() | {
+                "kernel_power": round(power, 3),
+                "ridge": round(ridge, 3),
+            }
             fields = len(np.unique(training.fields[self.rows]))
             view = views.spectral_view(
-                space, self.features, training.classes[self.rows], fields, neighbours, brightness
+                space, self.features, training.classes[self.rows], fields, self.metric
             )
             teacher = teacher | {"power": power, "ridge": ridge}
         spectral = self.pupil(view, teacher, defaults.SPECTRAL_BASES)
         pupils = [spectral.with_radius(training, self.rows)]
         if space.mix:
-            view = views.context_view(space, self.features, brightness)
+            view = views.context_view(space, self.features, self.metric)
             pupils.append(self.pupil(view, defaults.CONTEXT_TEACHER, defaults.CONTEXT_BASES))
         return pupils
 
     def expert(self, pupil: Pupil, blended: bool) -> tuple[Expert, Machine]:
         training, config, view = self.training, self.config, pupil.view
-        inputs, unlabelled = training.table.viewed(view.on_rows), view.on_rows(training.unlabelled)
+        inputs, unlabelled = (
+            training.table.viewed(view.on_rows),
+            training.unlabelled_inputs(view, self.rng),
+        )
         data, bases = labels_alone(training, inputs), None
         if config.teacher.enabled or blended:
             teacher = pupil.teacher.fit(
                 inputs,
                 training.membership(),
                 training.fields,
-                unlabelled,
+                unlabelled[: len(training.unlabelled)],  # not those that are made up
                 self.rng,
                 self.jobs,
             )
             if config.teacher.enabled:
-                data, bases = distil(teacher, view, training, self.rng), pupil.bases
-        student = fit_student(data, inputs[self.rows], bases, config, self.rng, self.jobs)
+                data, bases = distil(teacher, view, training, unlabelled, self.rng), pupil.bases
+        student = StudentFit(config, self.rng, self.jobs).classifier(data, inputs[self.rows], bases)
         if blended:
             some = np.concatenate([unlabelled[:1000], inputs[self.rows[::10]]])
             student = student.softened_like(teacher, some, config.rvm.multi_class)
@@ -105,7 +106,7 @@ class _Fit:
         if len(pupils) > 1:
             self.chosen["blend"] = blend.weights.round(2).tolist()
         head = ClassHead(classes, config.rvm.multi_class, experts, smoothing, blend)
-        return Fitted(head, list(machines), self.chosen)
+        return Fitted(head, list(machines), self.metric, self.chosen)
 
     def _class_shares(self, expert: Expert) -> Array:
         pixels = np.concatenate([self.training.unlabelled, self.features[::10]])
@@ -114,31 +115,32 @@ class _Fit:
         return np.asarray(found.mean(axis=1))
 
 
-def fit_classes(
+def fit_head(
     space: FeatureSpace, training: TrainingSet, config: Config, jobs: int | None
 ) -> Fitted:
     """A head from these samples. It sees no other label, and touches no file."""
+    if training.outputs:
+        return fit_values(space, training, config, jobs)
     fit = _Fit(space, training, config, jobs)
     return fit.head(fit.pupils(), space.smoothing)
 
 
 def fit_fallback(
-    space: FeatureSpace, training: TrainingSet, config: Config, jobs: int | None
-) -> ClassHead | None:
+    space: FeatureSpace,
+    training: TrainingSet,
+    metric: views.Metric,
+    config: Config,
+    jobs: int | None,
+) -> ClassHead | ValueHead | None:
     """A smooth expert on a few plain principal components, which other sensors disturb least."""
     if "plain" not in space.kinds:
         return None
-    fit = _Fit(
-        space,
-        training,
-        Config(seed=config.seed, reducer=Reducer(components=16, landmarks=64)),
-        jobs,
-    )
-    pupil = fit.pupil(
-        views.plain_view(space, fit.features), defaults.PLAIN_TEACHER, defaults.PLAIN_BASES
-    )
-    return fit.head(
-        [pupil.with_radius(training, fit.rows, defaults.FALLBACK_TOLERANCE)],
-        (),
-        defaults.FALLBACK_TRUST,
-    ).head
+    reducer = Reducer(components=16, landmarks=64)
+    plain = Config(seed=config.seed, fractions=config.fractions, reducer=reducer)
+    if training.outputs:
+        return fit_plain_values(space, training, metric, plain, jobs)
+    fit = _Fit(space, training, plain, jobs)
+    view = views.plain_view(space, fit.features, metric)
+    pupil = fit.pupil(view, defaults.PLAIN_TEACHER, defaults.PLAIN_BASES)
+    pupil = pupil.with_radius(training, fit.rows, defaults.FALLBACK_TOLERANCE)
+    return fit.head([pupil], (), defaults.FALLBACK_TRUST).head

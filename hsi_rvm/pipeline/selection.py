@@ -1,4 +1,4 @@
-"""The spectral expert's settings: the mean of the candidates, each counted by how well it does.
+"""A teacher's settings: the mean of the candidates, each counted by how well it does.
 
 With few labels, choosing one candidate is mostly luck.
 """
@@ -17,24 +17,36 @@ from hsi_rvm.pipeline import defaults
 from hsi_rvm.pipeline.space import FeatureSpace
 from hsi_rvm.pipeline.teacher import Teacher
 from hsi_rvm.pipeline.training_set import TrainingSet
-from hsi_rvm.pipeline.views import channel_weights
+from hsi_rvm.pipeline.views import Metric, channel_weights
 
 _SHARPNESSES = np.geomspace(2, 16, 7)
 
 
 class Selection(NamedTuple):
-    neighbours_weight: float
-    brightness_weight: float
+    metric: Metric
     kernel_power: float
     ridge: float
 
 
-def _averaged(
+def averaged(
     candidates: Sequence[tuple[float, ...]], loss: Callable[..., float], jobs: int | None
 ) -> list[float]:
     """Each candidate is some settings and then a penalty. Their mean is a geometric one."""
     losses = thread_map(lambda each: loss(*each[:-1]) + each[-1], candidates, jobs)
     return list(np.exp(softmax(-np.array(losses)) @ np.log(np.array(candidates)[:, :-1])).tolist())
+
+
+def with_layers_weighed(
+    metric: Metric, count: int, loss: Callable[[Metric], float], jobs: int | None
+) -> Metric:
+    """Each layer in turn, beside those before it."""
+
+    def with_next(weight: float) -> Metric:
+        return metric._replace(layers=(*metric.layers, weight))
+
+    for _ in range(count):
+        metric = with_next(*averaged(defaults.LAYER_WEIGHTS, lambda w: loss(with_next(w)), jobs))
+    return metric
 
 
 def _brier_loss(scores: Array, membership: Array, worth: Array) -> float:
@@ -50,30 +62,25 @@ def select(
     rng: np.random.Generator,
     jobs: int | None,
 ) -> Selection:
+    """For the spectral expert of classes."""
     rows = training.validation_rows(defaults.SELECTION_ROWS, rng)
     channels = training.table.take(rows).features[:, : len(space.kinds)]
     membership, groups = training.membership(rows), training.samples.group
     worth = training.evidence_weights(rows, groups)
 
-    def loss(neighbours: float, brightness: float, **smoothness: float) -> float:
-        X = channels * channel_weights(space, neighbours, brightness).astype(np.float32)
+    def loss(metric: Metric, **smoothness: float) -> float:
+        X = channels * channel_weights(space, metric).astype(np.float32)
         teacher = Teacher.of(defaults.SPECTRAL_TEACHER | smoothness, config, typical_distance(X))
-        return _brier_loss(
-            teacher.held_out(X, membership, training.fields[rows]).scores(groups[rows]),
-            membership,
-            worth,
-        )
+        scores = teacher.held_out(X, membership, training.fields[rows]).scores(groups[rows])
+        return _brier_loss(scores, membership, worth)
 
-    weights = _averaged(defaults.METRICS, loss, jobs)
+    neighbours, brightness = averaged(defaults.METRICS, lambda n, b: loss(Metric(n, b)), jobs)
+    metric = with_layers_weighed(Metric(neighbours, brightness), len(space.layers), loss, jobs)
     # Large fields are few, and judge poorly. Most of the map is then new fields.
-    largeness = max(
-        np.log(np.median(np.bincount(training.fields)[training.fields]) / defaults.SMALL_FIELD), 0
-    )
+    field_size = np.median(np.bincount(training.fields)[training.fields])
+    largeness = max(np.log(field_size / defaults.SMALL_FIELD), 0)
     candidates = [(p, r, penalty - (p - 1) * largeness) for p, r, penalty in defaults.SMOOTHNESSES]
-    power, ridge = _averaged(candidates, lambda p, r: loss(*weights, power=p, ridge=r), jobs)
+    power, ridge = averaged(candidates, lambda p, r: loss(metric, power=p, ridge=r), jobs)
     return Selection(
-        weights[0],
-        weights[1],
-        power,
-        ridge if config.teacher.ridge == "auto" else config.teacher.ridge,
+        metric, power, ridge if config.teacher.ridge == "auto" else config.teacher.ridge
     )

@@ -10,6 +10,7 @@ from hsi_rvm.arrays import Array
 from hsi_rvm.config import Config
 from hsi_rvm.features.context import Context, Scales
 from hsi_rvm.features.familiarity import Familiarity
+from hsi_rvm.features.layers import ExtraLayer
 from hsi_rvm.features.radiometry import Radiometry
 from hsi_rvm.features.spectra import UnitLength
 from hsi_rvm.features.whitening import (
@@ -25,6 +26,7 @@ from hsi_rvm.pipeline import defaults
 class Patches(NamedTuple):
     spectra: Array  # (patches, rows, cols, bands), float32, and 0 where not valid
     valid: Array  # (patches, rows, cols)
+    is_image: bool = True  # else the spectra are rows of a table
 
     def drawn(self, count: int) -> Array:
         """At most this many of the valid spectra, in random order."""
@@ -37,10 +39,15 @@ class FeatureSpace:
     """An extractor, and what each of its channels is."""
 
     extractor: Extractor
-    kinds: Array  # "brightness", "neighbours", "bands", "plain" or "standard"
+    kinds: Array  # "brightness", "neighbours", "bands", "plain", "standard" or a layer's number
     variances: Array
     mix: tuple[float, ...] = ()  # the context expert's weights for the pixel and each scale
     smoothing: Scales = ()  # of the spectral expert's probabilities
+
+    @property
+    def layers(self) -> list[str]:
+        """The kind of each extra layer's channels."""
+        return list(map(str, range(len(self.extractor.layers))))
 
     def weights(self, kind: str, power: float, discount_noise: bool = False) -> Array:
         """Over the channels: those of one kind, by their variance, with a total spread of 1."""
@@ -92,7 +99,7 @@ def _on_shapes(patches: Patches, config: Config) -> FeatureSpace:
     brightness = np.log(lengths[patches.valid] / level)
     brightness_scale = 1 / max(float(brightness.std()), 1e-3)
     shapes = SceneStatistics.of(
-        patches.spectra / lengths[..., None].astype(np.float32), patches.valid
+        patches.spectra / lengths[..., None].astype(np.float32), *patches[1:]
     )
     whitened = _whitened(shapes, config, one_length=True)
     shape_matrix = np.vstack([block.matrix for block in whitened.values()]) / shapes.deviation
@@ -136,7 +143,8 @@ def _guide(space: FeatureSpace, patches: Patches, leading: Array) -> Array:
 
 
 def _with_context(space: FeatureSpace, patches: Patches, config: Config) -> FeatureSpace:
-    mix = defaults.CONTEXT_MIX if isinstance(config.context.mix, str) else config.context.mix
+    usual = defaults.VALUE_CONTEXT_MIX if config.maps_values else defaults.CONTEXT_MIX
+    mix = usual if isinstance(config.context.mix, str) else config.context.mix
     kept = [number for number, weight in enumerate(mix) if weight and number]
     scales = tuple(sum(defaults.SCALES[low:high], ()) for low, high in pairwise([0, *kept]))
     first_kind = space.kinds[space.kinds != "brightness"][0]
@@ -157,24 +165,38 @@ def _with_context(space: FeatureSpace, patches: Patches, config: Config) -> Feat
         space,
         extractor=replace(space.extractor, context=context),
         mix=(mix[0], *(mix[number] for number in kept)),
-        smoothing=defaults.SMOOTHING if config.context.vote else (),
+        smoothing=defaults.SMOOTHING if config.context.vote and not config.maps_values else (),
     )
 
 
-def fit_space(patches: Patches, config: Config) -> FeatureSpace:
+def _with_layers(space: FeatureSpace, layers: tuple[ExtraLayer, ...]) -> FeatureSpace:
+    kinds = [str(number) for number, layer in enumerate(layers) for _ in layer.matrix]
+    return FeatureSpace(
+        replace(space.extractor, layers=layers),
+        np.array([*space.kinds, *kinds]),
+        np.append(space.variances, np.ones(len(kinds))),
+    )
+
+
+def fit_space(
+    patches: Patches, layers: tuple[ExtraLayer, ...], config: Config, with_context: bool
+) -> FeatureSpace:
+    """`with_context` is False where no label has neighbours."""
     by_shape = patches.spectra.shape[3] >= defaults.FEWEST_BANDS_FOR_SHAPE
     fit = _on_shapes if by_shape and config.whitening.method != "none" else _on_standard_bands
-    space, mix = fit(patches, config), config.context.mix
+    space, mix = _with_layers(fit(patches, config), layers), config.context.mix
     has_context = mix == "auto" or (mix != "none" and any(mix[1:]))
-    return _with_context(space, patches, config) if has_context else space
+    return _with_context(space, patches, config) if has_context and with_context else space
 
 
 def fit_familiarity(patches: Patches) -> Familiarity:
     spectra = patches.drawn(defaults.SCENE_SPECTRA)
     some = slice(None, None, len(patches.valid) // 64 + 1)
-    statistics = SceneStatistics.of(patches.spectra[some], patches.valid[some])
+    statistics = SceneStatistics.of(patches.spectra[some], patches.valid[some], patches.is_image)
     matrix, variances = statistics.whitening("bands", 24)
     metric = matrix * variances[:, None] ** defaults.BANDS_POWER / statistics.deviation
     features = ((spectra - statistics.mean) @ metric.T).astype(np.float32)
     scene = Radiometry.of(spectra, features, defaults.SCENE_PROTOTYPES)
-    return Familiarity(scene, defaults.ALIGNMENT, **defaults.FAMILIARITY)
+    # A library's mean spectrum is no scene's, so a cube's difference from it says nothing of gain.
+    settings = defaults.FAMILIARITY | ({} if patches.is_image else {"radiometric_share": 0.0})
+    return Familiarity(scene, defaults.ALIGNMENT, **settings)

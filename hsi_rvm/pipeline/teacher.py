@@ -39,7 +39,7 @@ class Teacher:
         return cls(
             kernel,
             settings["ridge"],
-            usual["guess_ridge"],
+            usual.get("guess_ridge"),
             usual.get("by_field", False),
         )
 
@@ -48,27 +48,27 @@ class Teacher:
         surplus = (np.bincount(fields)[fields] / defaults.SMALL_FIELD).clip(1)
         return np.asarray(self.ridge * surplus ** (defaults.FIELD_DISCOUNT * self.by_field))
 
-    def held_out(self, X: Array, membership: Array, fields: Array) -> HeldOutRidge:
-        return HeldOutRidge(self.kernel, X, membership, self._ridges(fields))
+    def held_out(self, X: Array, targets: Array, fields: Array) -> HeldOutRidge:
+        return HeldOutRidge(self.kernel, X, targets, self._ridges(fields))
 
     def fit(
         self,
         X: Array,
-        membership: Array,
+        targets: Array,
         fields: Array,
         unlabelled: Array,
         rng: np.random.Generator,
         jobs: int | None,
     ) -> Expansion:
         count = len(X) if len(X) <= defaults.EXACT_ROWS else defaults.CENTRES
-        centres = spread_over(membership.argmax(axis=1), count, rng)
+        centres = spread_over(targets.argmax(axis=1), count, rng)
         ridges = self._ridges(fields)
-        fitted = fit_ridge(self.kernel, X, membership, ridges, centres, jobs)
+        fitted = fit_ridge(self.kernel, X, targets, ridges, centres, jobs)
         if self.guess_ridge and len(X) <= defaults.FEW_LABELS and len(unlabelled):
             # Learning its own guesses moves the boundaries into the gaps between clusters.
             extra = unlabelled[: defaults.GUESSED_ROWS]
             guesses = softmax(defaults.GUESS_SHARPNESS * fitted.on_rows(extra), axis=1)
             ridges = np.append(ridges, np.full(len(extra), max(self.guess_ridge, self.ridge)))
-            both = np.concatenate([X, extra]), np.concatenate([membership, guesses])
+            both = np.concatenate([X, extra]), np.concatenate([targets, guesses])
             fitted = fit_ridge(self.kernel, *both, ridges, np.arange(len(ridges)), jobs)
         return fitted

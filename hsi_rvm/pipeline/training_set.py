@@ -7,7 +7,8 @@ import numpy as np
 
 from hsi_rvm.arrays import Array
 from hsi_rvm.features.table import FeatureTable
-from hsi_rvm.learn.sampling import spread_over
+from hsi_rvm.learn.sampling import drawn_about, spread_over
+from hsi_rvm.model.expert import View
 from hsi_rvm.pipeline import defaults
 from hsi_rvm.regions import squares
 from hsi_rvm.samples import Samples
@@ -19,7 +20,8 @@ class TrainingSet:
 
     samples: Samples
     table: FeatureTable  # of the samples
-    unlabelled: Array  # features (pixels, features) from all over the scenes, in random order
+    unlabelled: Array  # features (pixels, features) from all over the images, in random order
+    outputs: tuple[str, ...] = ()  # the names of the samples' values
 
     def take(self, index: Array) -> "TrainingSet":
         return replace(self, samples=self.samples.take(index), table=self.table.take(index))
@@ -56,6 +58,15 @@ class TrainingSet:
     def validation_rows(self, count: int, rng: np.random.Generator) -> Array:
         walked = np.flatnonzero(self.table.walked)
         return np.asarray(walked[spread_over(self.classes[walked], count, rng)])
+
+    def unlabelled_inputs(self, view: View, rng: np.random.Generator) -> Array:
+        """For a teacher to label. A table has no unlabelled pixels, so some are made up."""
+        if len(self.unlabelled):
+            return view.on_rows(self.unlabelled)
+        known = view.on_rows(
+            self.table.take(self.validation_rows(defaults.LABELLED_ROWS, rng)).features
+        )
+        return drawn_about(known, defaults.UNLABELLED_PIXELS, *defaults.MADE_UP, rng)
 
     def evidence_weights(self, rows: Array, groups: Array) -> Array:
         """What each of these rows is worth when its group is held out.

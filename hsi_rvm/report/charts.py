@@ -10,8 +10,11 @@ from matplotlib.figure import Figure
 
 from hsi_rvm.arrays import Array
 from hsi_rvm.assess.metrics import Reliability
+from hsi_rvm.assess.wavelengths import explained_by_stretch
 from hsi_rvm.legend import Legend, to_hex
-from hsi_rvm.report.overview import SceneView
+from hsi_rvm.report.overview import Spectra
+
+_MOST_POINTS = 2000
 
 
 def _axes(x_label: str, y_label: str) -> Axes:
@@ -37,30 +40,52 @@ def _svg(axes: Axes) -> str:
     return f'<svg role="img" {box[0]}>{body}'
 
 
-def _along_spectrum(
-    wavelengths: Array | None, values: Array, y_label: str
-) -> tuple[Axes, Array, Array]:
+def _order(spectra: Spectra) -> tuple[Array, Array]:
+    """Each band's place on the axis, and the bands from left to right."""
+    x = spectra.bands + 1.0 if spectra.wavelengths is None else spectra.wavelengths
+    return x, np.argsort(x)
+
+
+def _along_spectrum(spectra: Spectra, curves: Array, y_label: str) -> tuple[Axes, Array, Array]:
     """Axes, and x and y for curves (curves, bands) that break where bands are missing."""
-    x = np.arange(1.0, values.shape[1] + 1) if wavelengths is None else wavelengths
-    order = np.argsort(x)
-    order = order[np.isfinite(values[:, order]).any(axis=0) & np.isfinite(x[order])]
+    x, order = _order(spectra)
+    order = order[np.isfinite(x[order])]
     steps = np.diff(x[order])
-    gaps = np.flatnonzero(steps > 1.9 * np.median(steps.tolist() or [0])) + 1
-    axes = _axes("Band" if wavelengths is None else "Wavelength (nm)", y_label)
-    return (
-        axes,
-        np.insert(x[order], gaps, np.nan),
-        np.insert(values[:, order], gaps, np.nan, axis=1),
-    )
+    gaps = np.flatnonzero(steps > 2.5 * np.median(steps.tolist() or [0])) + 1
+    axes = _axes("Band" if spectra.wavelengths is None else "Wavelength (nm)", y_label)
+    return axes, np.insert(x[order], gaps, np.nan), np.insert(curves[:, order], gaps, np.nan, 1)
 
 
-def spectra_chart(scene: SceneView, legend: Legend) -> str:
-    ids = [id_ for id_ in scene.spectra if id_ in legend.names]
-    axes, x, curves = _along_spectrum(
-        scene.wavelengths, np.array([scene.spectra[id_] for id_ in ids]), "Value"
-    )
+def spectra_chart(spectra: Spectra, legend: Legend) -> str:
+    ids = np.intersect1d(spectra.samples.target, legend.ids)
+    means = np.array([spectra.values[spectra.samples.target == id_].mean(axis=0) for id_ in ids])
+    axes, x, curves = _along_spectrum(spectra, means.reshape(len(ids), len(spectra.bands)), "Value")
     for id_, curve in zip(ids, curves, strict=True):
         axes.plot(x, curve, color=to_hex(legend.colours[id_]), linewidth=1.2)
+    return _svg(axes)
+
+
+def wavelengths_chart(spectra: Spectra) -> str:
+    samples = spectra.samples
+    targets = (
+        samples.values
+        if samples.has_values
+        else samples.target[:, None] == np.unique(samples.target)
+    )
+    explained = explained_by_stretch(spectra.values, targets.astype(float), _order(spectra)[1])
+    axes, x, (curve,) = _along_spectrum(spectra, explained[None], "Share of the labels' variance")
+    axes.fill_between(x, curve, step="mid", alpha=0.7, linewidth=0)
+    axes.set_ylim(bottom=0)
+    return _svg(axes)
+
+
+def agreement_chart(observed: Array, predicted: Array, colours: list[str]) -> str:
+    """Both are (samples, outputs), with a colour for each output."""
+    axes, step = _axes("Observed", "Predicted"), observed.size // _MOST_POINTS + 1
+    ends = [min(observed.min(), predicted.min()), max(observed.max(), predicted.max())]
+    axes.plot(ends, ends, "--", color="#8892a0", linewidth=1)
+    for x, y, colour in zip(observed[::step].T, predicted[::step].T, colours, strict=True):
+        axes.plot(x, y, "o", color=colour, markersize=3.5, alpha=0.55, markeredgewidth=0)
     return _svg(axes)
 
 

@@ -1,36 +1,26 @@
 """The files that describe a map and its accuracy."""
 
-import csv
 import json
 from collections.abc import Iterable
 from pathlib import Path
 from typing import Any
 
 from hsi_rvm.assess.metrics import Confusion
+from hsi_rvm.assess.outcome import Outcome
 from hsi_rvm.assess.results import Results
-from hsi_rvm.io.text import spreadsheet_text
-from hsi_rvm.report.overview import Overview
+from hsi_rvm.io.table import write_csv
+from hsi_rvm.legend import Legend
+from hsi_rvm.report.overview import Overview, Spectra
 from hsi_rvm.report.tables import CONFUSION_CORNER, details, headline
 
 REPORT_FILES = (
-    "metrics.json",
-    "summary.csv",
-    "per_class.csv",
-    "confusion.csv",
-    "map.png",
+    "metrics.json", "summary.csv", "per_class.csv", "per_output.csv", "confusion.csv", "map.png",
     "report.html",
-)
+)  # fmt: skip
 _FIRST_COLUMNS = (
     "id", "name", "training_pixels", "test_pixels", "producers_accuracy", "users_accuracy", "f1",
     "map_pixels", "map_hectares",
 )  # fmt: skip
-
-
-def _write_csv(path: Path, rows: Iterable[Iterable[Any]]) -> None:
-    # Excel needs the byte order mark to read accents.
-    with path.open("w", encoding="utf-8-sig", newline="") as file:
-        safe = ([spreadsheet_text(c) if isinstance(c, str) else c for c in row] for row in rows)
-        csv.writer(file).writerows(safe)
 
 
 def _confusion_rows(confusion: Confusion, names: list[str]) -> Iterable[list[Any]]:
@@ -39,8 +29,8 @@ def _confusion_rows(confusion: Confusion, names: list[str]) -> Iterable[list[Any
         yield [name, *row, missed]
 
 
-def _class_rows(entries: list[dict[str, Any]]) -> Iterable[list[Any]]:
-    """The classes of metrics.json, with the ends of any interval in the last columns."""
+def _entry_rows(entries: list[dict[str, Any]]) -> Iterable[list[Any]]:
+    """The classes or outputs of metrics.json, with the ends of any interval in the last columns."""
     keys = list(dict.fromkeys(key for entry in entries for key in entry))
     plain = [key for key in _FIRST_COLUMNS if key in keys]
     intervals = [key for key in keys if key.endswith("_interval")]
@@ -51,26 +41,34 @@ def _class_rows(entries: list[dict[str, Any]]) -> Iterable[list[Any]]:
         yield [*(entry.get(key) for key in plain), *ends]
 
 
-def write_report(folder: Path, results: Results, overview: Overview) -> None:
-    """Write REPORT_FILES."""
+def write_report(
+    folder: Path,
+    results: Results,
+    overview: Overview | None,
+    spectra: Spectra | None,
+    outcome: Outcome | None,
+) -> None:
+    """Write those of REPORT_FILES that there is something to put in."""
     from hsi_rvm.report.figure import save_panels  # Matplotlib is slow to import
-    from hsi_rvm.report.page import render_page
+    from hsi_rvm.report.page import render_report
     from hsi_rvm.report.pictures import paint
 
     metrics, legend = results.as_dict(), results.legend
     (folder / "metrics.json").write_text(json.dumps(metrics, indent=2) + "\n", encoding="utf-8")
-    _write_csv(folder / "summary.csv", (headline(results) | details(results)).items())
-    _write_csv(folder / "per_class.csv", _class_rows(metrics["classes"]))
+    write_csv(folder / "summary.csv", (headline(results) | details(results)).items())
+    if results.outputs:
+        write_csv(folder / "per_output.csv", _entry_rows(metrics["outputs"]))
+    else:
+        write_csv(folder / "per_class.csv", _entry_rows(metrics["classes"]))
     if results.accuracy:
-        _write_csv(
-            folder / "confusion.csv",
-            _confusion_rows(results.accuracy.confusion, list(legend.names.values())),
-        )
-    pictures = paint(overview, legend)
-    shown: dict[str, Any] = {
-        title: pictures[title]
-        for title in ("False colour", "Reference", "Map")
-        if title in pictures
-    }
-    save_panels(folder / "map.png", shown, legend)
-    (folder / "report.html").write_text(render_page(results, overview, pictures), encoding="utf-8")
+        names = list(legend.names.values())
+        write_csv(folder / "confusion.csv", _confusion_rows(results.accuracy.confusion, names))
+    outcome = outcome and outcome.take(outcome.is_mapped)
+    pictures = paint(overview, results, outcome) if overview else []
+    if pictures:
+        leading = [picture for picture in pictures if picture.leading]
+        save_panels(folder / "map.png", leading, Legend() if results.outputs else legend)
+    page = render_report(
+        results, pictures, overview.thinning.step if overview else 1, spectra, outcome
+    )
+    (folder / "report.html").write_text(page, encoding="utf-8")

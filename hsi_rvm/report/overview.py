@@ -1,18 +1,19 @@
 """A scene and its map, gathered block by block at a size that a page can show."""
 
 from dataclasses import dataclass
+from functools import partial
 
 import numpy as np
 
 from hsi_rvm.arrays import Array
-from hsi_rvm.assess.outcome import Outcome
-from hsi_rvm.assess.results import MappedAreas
+from hsi_rvm.assess.mapped import AreaTally
 from hsi_rvm.io.grid import Grid, Window
-from hsi_rvm.io.outputs.rasters import Write
+from hsi_rvm.io.outputs.product import Write
 from hsi_rvm.legend import UNCLASSIFIED, Legend
 from hsi_rvm.samples import Samples
 
 _SIDE = 900  # the most pixels on a side of a picture
+SHOWN_OUTPUTS = 12
 Slices = tuple[slice, slice]
 
 
@@ -36,53 +37,49 @@ class Thinning:
 
 
 @dataclass(frozen=True, eq=False)
-class SceneView:
-    false_colour: Array  # (rows, cols, 3), thinned, in any units and NaN for nodata
-    spectra: dict[int, Array]  # each class's mean, NaN for a bad band
+class Spectra:
+    """Of some labelled pixels, in the bands that the model uses."""
+
+    samples: Samples
+    values: Array  # (samples, bands)
+    bands: Array  # their numbers in the cube, from 0
     wavelengths: Array | None
 
 
 class Overview:
-    """`layers` are thinned products by name: class ids, or floats with NaN for nodata."""
+    """`products` are thinned (bands, rows, cols) by name, with NaN for nodata."""
 
-    def __init__(self, grid: Grid, legend: Legend, nodata: int | None = None) -> None:
-        self.grid, self.thinning = grid, Thinning.to_fit(grid)
-        self.layers: dict[str, Array] = {}
-        self.scene: SceneView | None = None
+    def __init__(self, grid: Grid, legend: Legend) -> None:
+        self.thinning, self.tally = Thinning.to_fit(grid), AreaTally(grid, legend)
+        self.products: dict[str, Array] = {}
+        self.false_colour: Array | None = None  # (rows, cols, 3), in any units
         self.labelled: Samples | None = None
-        self.outcome: Outcome | None = None
         self.applicable_novelty: float | None = None
-        self._ids, self._nodata = np.array(legend.ids), legend.nodata if nodata is None else nodata
-        self._pixels = np.zeros(len(self._ids), int)
+        self._legend = legend
+
+    def sinks(self, of_values: bool) -> list[tuple[str, Write]]:
+        def add_map(window: Window, block: Array) -> None:
+            ids = block[0].astype(np.int64)
+            self.add_classes(window, np.where(ids == self._legend.nodata, UNCLASSIFIED, ids))
+
+        floats = ("values", "uncertainty", "novelty") if of_values else ("confidence", "novelty")
+        sinks: list[tuple[str, Write]] = [(name, partial(self.add, name)) for name in floats]
+        return sinks if of_values else [*sinks, ("classes", add_map)]
+
+    def add(self, name: str, window: Window, block: Array) -> None:
+        block = block[:SHOWN_OUTPUTS]
+        if name not in self.products:
+            self.products[name] = np.full((len(block), *self.thinning.shape), np.nan, np.float32)
+        shown, place = self.thinning.of(window)
+        self.products[name][:, *place] = block[:, *shown]
+
+    def add_classes(self, window: Window, ids: Array) -> None:
+        """They are kept as places in the map's legend."""
+        self.tally.add(window, ids)
+        places = np.where(ids == UNCLASSIFIED, np.nan, np.searchsorted(self._legend.ids, ids))
+        self.add("classes", window, places[None])
 
     @property
-    def sinks(self) -> list[tuple[str, Write]]:
-        return [
-            ("classes", self.add_classes),
-            *((name, self.sink(name)) for name in ("confidence", "novelty")),
-        ]
-
-    def sink(self, name: str, blank: float = np.nan) -> Write:
-        def write(window: Window, block: Array) -> None:
-            if name not in self.layers:
-                self.layers[name] = np.full(self.thinning.shape, blank)
-            shown, place = self.thinning.of(window)
-            self.layers[name][place] = block[0][shown]
-
-        return write
-
-    def add_classes(self, window: Window, block: Array) -> None:
-        classified = block != self._nodata
-        self._pixels += np.bincount(
-            np.searchsorted(self._ids, block[classified]), minlength=len(self._ids)
-        )
-        self.sink("classes", UNCLASSIFIED)(
-            window, np.where(classified, block.astype(np.int32), UNCLASSIFIED)
-        )
-
-    def areas(self, legend: Legend) -> MappedAreas:
-        """`legend` holds the map's classes, and may hold more."""
-        pixels = np.zeros(len(legend.ids), int)
-        pixels[np.searchsorted(legend.ids, self._ids)] = self._pixels
-        hectares = self.grid.pixel_hectares
-        return MappedAreas(pixels, pixels * hectares if hectares else None)
+    def class_ids(self) -> Array:
+        places = np.nan_to_num(self.products["classes"][0], nan=-1).astype(int)
+        return np.asarray(np.array([*self._legend.ids, UNCLASSIFIED])[places])

@@ -9,7 +9,7 @@ import numpy as np
 from hsi_rvm.arrays import Array
 from hsi_rvm.io.cubes.bands import numbered
 from hsi_rvm.io.cubes.cube import Cube
-from hsi_rvm.io.cubes.formats import open_raster
+from hsi_rvm.io.cubes.formats import open_library, open_raster
 from hsi_rvm.io.cubes.patches import sample_patches
 from hsi_rvm.io.grid import crs_name
 from hsi_rvm.io.labels.classes import Classes
@@ -19,7 +19,7 @@ from hsi_rvm.io.labels.labels import LabelFile, Request
 from hsi_rvm.io.labels.rasters import read_raster_labels
 from hsi_rvm.io.labels.roi import parse_roi, roi_labels
 from hsi_rvm.io.sources import Source, is_path, locate
-from hsi_rvm.io.table import Table
+from hsi_rvm.io.table import Records, Table
 from hsi_rvm.legend import Legend
 from hsi_rvm.samples import Samples
 
@@ -44,7 +44,24 @@ def _listed(centres: Array | None) -> list[float | None] | None:
     )
 
 
+def _library(cube: Cube, records: Records) -> Facts:
+    bad = {reason: numbered(bands) for reason, bands in sample_patches(cube).unusable.items()}
+    facts = {
+        "kind": "library",
+        "format": cube.format,
+        "spectra": records.count,
+        "bands": cube.bands.count,
+    }
+    return facts | {
+        "wavelengths_nm": _listed(cube.wavelengths),
+        "bad_bands": bad,
+        "fields": _fields(records.table),
+    }
+
+
 def _raster(cube: Cube) -> Facts:
+    if cube.grid.records:
+        return _library(cube, cube.grid.records)
     sample, grid, centres = sample_patches(cube), cube.grid, cube.wavelengths
     usable = sample.usable() if cube.bands.count > 1 else np.zeros(1, int)
     valid = sample.valid(usable) if len(usable) else sample.live
@@ -127,6 +144,8 @@ def _model(path: Path) -> Facts:
         "bands": model.sensor.count,
         "wavelengths_nm": _listed(centres),
         "stages": model.describe(),
+        "layers": [layer.name for layer in model.extractor.layers],
+        **({"outputs": model.outputs} if model.outputs else {}),
         "origin": model.origin,
         "classes": model.legend.as_list(),
     }
@@ -137,6 +156,8 @@ def info(file: Source) -> Facts:
     path, kind = locate(file)[0] if is_path(file) else Path(), label_format(file)
     if is_path(file) and (path.suffix.lower() == ".npz" or (path / "model.npz").is_file()):
         return _model(path)
+    if kind and is_path(file) and (library := open_library(*locate(file))):
+        return _raster(library)
     if kind == "vectors" and not _is_product(path):
         return _vectors(file)
     if kind == "points":

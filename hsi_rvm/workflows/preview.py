@@ -2,27 +2,29 @@
 
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
+from typing import Self
 
 import numpy as np
 
 from hsi_rvm.arrays import Array
+from hsi_rvm.assess.splits import strata
 from hsi_rvm.io.cubes.cube import Cube, Strip
 from hsi_rvm.io.cubes.tiling import longest_line, tile
 from hsi_rvm.io.grid import Window
-from hsi_rvm.learn.sampling import members, spread_over
-from hsi_rvm.report.overview import SceneView, Thinning
+from hsi_rvm.learn.sampling import spread_over
+from hsi_rvm.report.overview import Spectra, Thinning
 from hsi_rvm.samples import Samples
 
-_FALSE_COLOUR = (850, 650, 550)  # nm: vegetation is red
+FALSE_COLOUR, TRUE_COLOUR = (850, 650, 550), (640, 550, 470)  # nm; in the first, plants are red
 _SPECTRA = 5000
 
 
-def false_colour_bands(cube: Cube, bands: Array) -> Array:
+def colour_bands(cube: Cube, bands: Array, wanted: tuple[int, int, int] = FALSE_COLOUR) -> Array:
     if cube.wavelengths is not None:
-        gaps = np.abs(np.nan_to_num(cube.wavelengths[bands]) - np.array(_FALSE_COLOUR)[:, None])
+        gaps = np.abs(np.nan_to_num(cube.wavelengths[bands]) - np.array(wanted)[:, None])
         if len(set(gaps.argmin(axis=1))) == 3:
             return np.asarray(bands[gaps.argmin(axis=1)])
-    # Where these colours fall in a sensor that spans 400 to 2500 nm, or else well apart.
+    # Where false colours fall in a sensor that spans 400 to 2500 nm, or else well apart.
     shares = (0.24, 0.13, 0.08) if len(bands) > 150 else (0.85, 0.5, 0.25)
     return np.asarray(bands[(np.array(shares) * len(bands)).astype(int)])
 
@@ -30,13 +32,13 @@ def false_colour_bands(cube: Cube, bands: Array) -> Array:
 class Preview:
     """A reader that passes a cube's strips on, and keeps a little of each."""
 
-    def __init__(self, cube: Cube, bands: Array, labelled: Samples, thinning: Thinning) -> None:
-        self._cube, self._bands, self._thinning = cube, bands, thinning
-        self._shown = false_colour_bands(cube, bands)
-        self._picture = np.full((*thinning.shape, 3), np.nan, np.float32)
-        own = labelled.take((labelled.scene == 0) & (labelled.target.dtype.kind != "f"))
-        classes = np.unique(own.target, return_inverse=True)[1].ravel()
-        self._samples = own.take(spread_over(classes, _SPECTRA, np.random.default_rng(0)))
+    def __init__(self, cube: Cube, bands: Array, labelled: Samples) -> None:
+        self._cube, self._bands, self._thinning = cube, bands, Thinning.to_fit(cube.grid)
+        self._shown = colour_bands(cube, bands)
+        self.picture = np.full((*self._thinning.shape, 3), np.nan, np.float32)  # in stored units
+        self._samples = labelled.take(
+            spread_over(strata(labelled), _SPECTRA, np.random.default_rng(0))
+        )
         self._spectra = np.full((len(self._samples), len(bands)), np.nan, np.float32)
 
     @property
@@ -49,7 +51,7 @@ class Preview:
 
     def _kept(self, strip: Strip, window: Window) -> Strip:
         shown, place = self._thinning.of(window)
-        self._picture[place] = self._values(strip, shown, self._shown)
+        self.picture[place] = self._values(strip, shown, self._shown)
         own = np.flatnonzero(window.holds(self._samples.row, self._samples.col))
         if len(own):
             at = (
@@ -68,18 +70,18 @@ class Preview:
                 self._cube.valid(part, self._bands)[..., None], part.stored[..., bands], np.nan
             )
 
-    def read_all(self) -> None:
+    def read_all(self) -> Self:
         cube = self._cube
         blocks = tile(cube, max(cube.grid.shape), longest_line(cube))
         for _ in self.strips(part for block in blocks for part in cube.split(cube.scanned(block))):
             pass
+        return self
 
-    def result(self) -> SceneView:
-        bands, found = self._cube.bands, np.isfinite(self._spectra[:, 0])
-        ids, values = self._samples.target[found], self._spectra[found]
-        spectra = {}
-        for rows in members(ids):
-            spectrum = np.full(bands.count, np.nan)
-            spectrum[self._bands] = values[rows].mean(axis=0)
-            spectra[int(ids[rows[0]])] = spectrum * bands.gains + bands.offsets
-        return SceneView(self._picture, spectra, bands.wavelengths)
+    def spectra(self) -> Spectra | None:
+        bands, found = self._cube.bands.take(self._bands), np.isfinite(self._spectra[:, 0])
+        values = self._spectra[found] * bands.gains + bands.offsets
+        return (
+            Spectra(self._samples.take(found), values, self._bands, bands.wavelengths)
+            if found.any()
+            else None
+        )

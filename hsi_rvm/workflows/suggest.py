@@ -2,7 +2,6 @@
 
 import os
 from collections.abc import Sequence
-from typing import Any
 
 import numpy as np
 
@@ -14,14 +13,14 @@ from hsi_rvm.io.cubes.formats import open_cube
 from hsi_rvm.io.cubes.patches import sample_patches
 from hsi_rvm.io.labels.formats import read_files
 from hsi_rvm.io.labels.labels import LabelFile, Request
-from hsi_rvm.io.outputs import points
-from hsi_rvm.io.outputs.staging import check_outputs, staged
-from hsi_rvm.io.sources import Source
+from hsi_rvm.io.sources import Source, listed
 from hsi_rvm.learn.querying import most_useful
+from hsi_rvm.model.blend import Prediction
 from hsi_rvm.model.gather import predictions_at
 from hsi_rvm.model.model import Model
 from hsi_rvm.model.store import as_model
 from hsi_rvm.samples import Samples
+from hsi_rvm.workflows.chips import PointFiles
 from hsi_rvm.workflows.classify.matching import match_cube
 
 MOST = 1000
@@ -49,6 +48,8 @@ def suggest(
     *,
     labels: Source | Sequence[Source] = (),
     label_field: str | None = None,
+    page: str | os.PathLike[str] | None = None,
+    layer: Source | Sequence[Source] = (),
     mask: Source | None = None,
     nodata: float | None = None,
     white: Source | None = None,
@@ -63,22 +64,27 @@ def suggest(
 ) -> dict[str, Array]:
     """The `n` most useful pixels to label, best first: "row", "col", "predicted" and "confidence".
 
-    They are written to `output` if it names a .gpkg or .csv file. Pixels in `labels`, and those
-    where `mask` is 0, are never suggested.
+    They are written to `output` if it names a .gpkg or .csv file. `page` is an HTML file.
+    Pixels in `labels`, and those where `mask` is 0, are never suggested.
     """
     if not 1 <= n <= MOST:
         raise HsiRvmError(f"n is {n}. Ask for 1 to {MOST} pixels at a time.")
-    paths = points.checked_paths(output)
     fitted, inputs = as_model(model)
-    opened = open_cube(cube, white=white, dark=dark, keep_clouds=keep_clouds, nodata=nodata)
+    if fitted.outputs:
+        raise HsiRvmError(
+            "`suggest` needs a model of classes. Label where `predict --uncertainty` is high."
+        )
+    opened = open_cube(
+        cube, white=white, dark=dark, keep_clouds=keep_clouds, nodata=nodata, layer=layer
+    )
+    if opened.grid.records:
+        raise HsiRvmError(f"{opened.name} is a table. Classify it, and label its least sure rows.")
     masked = open_cube(opened, mask=mask)
-    sources: Any = labels if isinstance(labels, list | tuple) else [labels]
     known = read_files(
-        sources, opened, Request(label_field, named_ids=frozenset(fitted.legend.ids))
+        listed(labels), opened, Request(label_field, named_ids=frozenset(fitted.legend.ids))
     )
-    check_outputs(
-        paths, [*inputs, *masked.files, *(path for file in known for path in file.files)], overwrite
-    )
+    inputs += [*masked.files, *(path for file in known for path in file.files)]
+    files = PointFiles.checked(output, page, n, inputs, overwrite)
 
     rng = np.random.default_rng(seed)
     with single_threaded_blas():
@@ -93,20 +99,18 @@ def suggest(
         if found is None or not found[0].any():
             raise HsiRvmError(f"{opened.name} has no unlabelled pixel with data. Check the mask.")
         valid, prediction = found
+        assert isinstance(prediction, Prediction)
         probabilities, expert = prediction.probabilities[:, valid].T, matched.model.head.experts[-1]
         best = most_useful(
             prediction.inputs[:, valid].T, probabilities, expert.prototypes.vectors, n, rng
         )
     chosen = candidates.take(np.flatnonzero(valid)[best])
+    names = list(fitted.legend.names.values())
     table = {
         "row": chosen.row.astype(int),
         "col": chosen.col.astype(int),
-        "predicted": np.array(list(fitted.legend.names.values()), object)[
-            probabilities[best].argmax(axis=1)
-        ],
+        "predicted": np.array(names, object)[probabilities[best].argmax(axis=1)],
         "confidence": probabilities[best].max(axis=1).astype(float).round(3),
     }
-    with staged(paths) as drafts:
-        for draft in drafts:
-            points.write_points(draft, opened.grid, table, "suggestions")
+    files.write(table, "suggestions", opened.grid, opened, names)
     return table

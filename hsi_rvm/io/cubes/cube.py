@@ -74,6 +74,7 @@ class Cube:
     mask: Mask | None = None
     clouds: Mask | None = None  # what the vendor's cloud flags keep
     unreferenced: "Cube | None" = None  # a lab scan without the references found beside it
+    layers: tuple["Cube", ...] = ()  # other rasters, brought onto its grid
     part: str = ""  # the variable or dataset, in a file that holds several
     tags: dict[str, str] = field(default_factory=dict)  # that we wrote into a map
 
@@ -90,6 +91,11 @@ class Cube:
     def wavelengths(self) -> Array | None:
         """Band centres in nanometres, if the file gives them."""
         return self.bands.wavelengths
+
+    @property
+    def stem(self) -> str:
+        """A short name: that of its variable, or of its file."""
+        return self.part.rpartition("/")[2] or Path(self.name).stem
 
     def scanned(self, window: Window) -> Window:
         """The window in scan order, where rows are the lines read one after another; and back."""
@@ -185,14 +191,32 @@ class Cube:
         area = self.grid.whole if window is None else Window(*window).clipped(self.grid.whole)
         out = np.empty((*area.shape, self.bands.count), np.float32)
         parts = self.split(area) if out.size else []
-        for part, (stored, covered) in zip(parts, self.strips(parts), strict=True):
-            values = out[part.within(area)]
-            with np.errstate(over="ignore", invalid="ignore"):
-                values[:] = stored * self.bands.gains + self.bands.offsets
-            if (missing := self.missing(stored)) is not None:
-                values[missing] = np.nan
-            if covered is not None:
-                values[~covered] = np.nan
+        for part, strip in zip(parts, self.strips(parts), strict=True):
+            out[part.within(area)] = self.values(strip)
+        return out
+
+    def values(self, strip: Strip) -> Array:
+        """A strip as `read` gives it."""
+        with np.errstate(over="ignore", invalid="ignore"):
+            values: Array = (strip.stored * self.bands.gains + self.bands.offsets).astype(
+                np.float32
+            )
+        if (missing := self.missing(strip.stored)) is not None:
+            values[missing] = np.nan
+        if strip.covered is not None:
+            values[~strip.covered] = np.nan
+        return values
+
+    def around(self, rows: Array, cols: Array, margin: int) -> Array:
+        """Values (places, side, side, bands) about each place, as `read` gives them."""
+        order, side = np.lexsort((cols, rows)), 2 * margin + 1
+        squares = [Window.around(rows[[n]], cols[[n]]).grown(margin) for n in order]
+        windows = [square.clipped(self.grid.whole) for square in squares]
+        out = np.full((len(order), side, side, self.bands.count), np.nan, np.float32)
+        for n, square, window, strip in zip(
+            order, squares, windows, self.strips(windows), strict=True
+        ):
+            out[n][window.within(square)] = self.values(strip)
         return out
 
 

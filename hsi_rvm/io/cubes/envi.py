@@ -16,18 +16,8 @@ from hsi_rvm.legend import Legend
 
 DATA_TYPES = {1: "u1", 2: "i2", 3: "i4", 4: "f4", 5: "f8", 12: "u2", 13: "u4", 14: "i8", 15: "u8"}
 _DATA_SUFFIXES = {
-    "",
-    ".img",
-    ".dat",
-    ".bin",
-    ".raw",
-    ".cube",
-    ".bsq",
-    ".bil",
-    ".bip",
-    ".envi",
-    ".gz",
-}
+    "", ".img", ".dat", ".bin", ".raw", ".cube", ".bsq", ".bil", ".bip", ".envi", ".gz", ".sli",
+}  # fmt: skip
 # Files that share a cube's stem without being its data.
 _COMPANIONS = {
     ".aux", ".cpg", ".csv", ".dbf", ".enp", ".geojson", ".gpkg", ".hdr", ".jp2", ".jpeg", ".jpg",
@@ -88,7 +78,7 @@ def _check_length(reader: RawReader) -> None:
     )
 
 
-def _reader(header: Header, data: Path) -> RawReader:
+def raw_reader(header: Header, data: Path) -> RawReader:
     shape = header.integer("lines"), header.integer("samples"), header.integer("bands")
     check_size(header.name, *shape)
     code, order = header.integer("data type"), header.integer("byte order", 0)
@@ -108,7 +98,9 @@ def _reader(header: Header, data: Path) -> RawReader:
     dtype = np.dtype("<>"[order] + DATA_TYPES[code])
     compressed = header.integer("file compression", 0) > 0 or data.suffix.lower() == ".gz"
     offset = header.integer("header offset", 0)
-    return RawReader(data.absolute(), shape, dtype, interleave, offset, compressed)
+    reader = RawReader(data.absolute(), shape, dtype, interleave, offset, compressed)
+    _check_length(reader)
+    return reader
 
 
 def _legend(header: Header) -> Legend:
@@ -120,8 +112,7 @@ def _legend(header: Header) -> Legend:
 
 
 def open_envi(header: Header, data: Path) -> Cube:
-    reader = _reader(header, data)
-    _check_length(reader)
+    reader = raw_reader(header, data)
     return Cube(
         str(data),
         f"ENVI {reader.interleave.upper()}",

@@ -2,6 +2,7 @@
 
 import logging
 import zipfile
+from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
 
@@ -9,7 +10,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from hsi_rvm.errors import HsiRvmError
-from hsi_rvm.io.cubes import envi, gdal
+from hsi_rvm.io.cubes import envi, gdal, libraries
 from hsi_rvm.io.cubes.bands import in_nanometres, numbered
 from hsi_rvm.io.cubes.cube import Cube, array_cube
 from hsi_rvm.io.cubes.envi_header import header_text, read_header
@@ -17,7 +18,7 @@ from hsi_rvm.io.cubes.legends import legend_beside
 from hsi_rvm.io.cubes.masks import PolygonMask, RasterMask
 from hsi_rvm.io.cubes.products import dlr, lab
 from hsi_rvm.io.cubes.regrid import Regridded
-from hsi_rvm.io.sources import Source, is_from, is_path, is_vector, locate
+from hsi_rvm.io.sources import Source, is_from, is_path, is_vector, listed, locate
 
 log = logging.getLogger(__name__)
 
@@ -35,6 +36,15 @@ def _open_container(
     return open_container(read_container(path, member), variable, labels, bands)
 
 
+def open_library(path: Path, variable: str | None) -> Cube | None:
+    """A table or vector file as spectra, or None if it holds none."""
+    if path.suffix.lower() in libraries.TABLE_SUFFIXES:
+        return libraries.open_table(path)
+    if path.suffix.lower() in libraries.PROFILE_SUFFIXES:
+        return libraries.open_profiles(path, variable)
+    return None
+
+
 def _open_file(
     path: Path, variable: str | None = None, labels: bool | None = None, bands: int | None = None
 ) -> Cube:
@@ -42,6 +52,13 @@ def _open_file(
         from hsi_rvm.io.cubes.matlab import open_matlab  # SciPy and h5py are slow to import
 
         return open_matlab(path, variable, labels)
+    if not labels and (library := open_library(path, variable)):
+        return library
+    if not labels and path.suffix.lower() in libraries.TABLE_SUFFIXES:
+        raise HsiRvmError(
+            f"{path} is not a table of spectra. It needs a row for each spectrum, and a column for "
+            "each band that is headed by its wavelength."
+        )
     header, data = (path, envi.find_data(path)) if path.suffix.lower() == ".hdr" else (None, path)
     signature = b""
     if data.is_file():
@@ -54,7 +71,10 @@ def _open_file(
         and signature not in _SELF_DESCRIBING
         and "nrows" not in header_text(header)[:2000].lower().split()
     ):
-        return envi.open_envi(read_header(header), data)
+        opened = (
+            libraries.open_envi_library if libraries.is_envi_library(header) else envi.open_envi
+        )
+        return opened(read_header(header), data)
     return gdal.open_gdal(data, variable, header)
 
 
@@ -179,6 +199,21 @@ def _with_mask(cube: Cube, mask: Source) -> Cube:
     return replace(cube, mask=RasterMask(regridded), files=cube.files + regridded.raster.files)
 
 
+def _with_layers(cube: Cube, sources: list[Source]) -> Cube:
+    from hsi_rvm.io.cubes.warp import warped
+
+    layers = []
+    for number, source in enumerate(sources, 1):
+        raster = open_raster(source)
+        if cube.grid.records or raster.grid.records:
+            raise HsiRvmError("A table of spectra has no place on a map, so it takes no layers.")
+        layers.append(
+            warped(raster if raster.files else replace(raster, name=f"layer {number}"), cube)
+        )
+    files = tuple(file for layer in layers for file in layer.files)
+    return replace(cube, layers=tuple(layers), files=cube.files + files)
+
+
 def open_cube(
     source: Source,
     *,
@@ -188,12 +223,14 @@ def open_cube(
     white: Source | None = None,
     dark: Source | None = None,
     keep_clouds: bool = False,
+    layer: Source | Sequence[Source] = (),
 ) -> Cube:
     """Open a file or product, or wrap an array of (rows, cols, bands). No pixels are read yet.
 
     "FILE:NAME" picks a variable in a MATLAB, netCDF or HDF5 file. `nodata`, in stored units, and
     `wavelengths` replace the file's own. Pixels where the raster `mask` is 0, or outside its
-    polygons, count as nodata. `white` and `dark` are a lab scan's references.
+    polygons, count as nodata. `white` and `dark` are a lab scan's references. Each
+    `layer` is another raster of the same ground, such as height.
     """
     cube = open_raster(
         source, labels=False, bands=None if wavelengths is None else np.size(wavelengths)
@@ -222,4 +259,6 @@ def open_cube(
             cube.name,
             numbered(np.flatnonzero(np.isnan(cube.wavelengths))),
         )
+    if layers := listed(layer):
+        cube = _with_layers(cube, layers)
     return cube if mask is None else _with_mask(cube, mask)

@@ -39,21 +39,20 @@ class Layout:
     nodata: tuple[float | None, ...] = ()  # each band's, if they differ; these become NaN
 
     def read(self, datasets: Sequence[Any], window: Window) -> Strip:
-        area = (window.top, window.bottom), (window.left, window.right)
         count = len(self.indexes) * len(datasets)
         if self.by_pixel:
             planes = np.empty((*window.shape, count), self.dtype).transpose(2, 0, 1)
         else:
             planes = np.empty((count, *window.shape), self.dtype)
         for dataset, out in zip(datasets, np.split(planes, len(datasets)), strict=True):
-            self._read_bands(dataset, area, out)
+            self._read_bands(dataset, window.ranges, out)
         for plane, nodata in zip(planes, self.nodata, strict=False):
             plane[plane == nodata] = np.nan
         covered = None
         if self.alpha:
-            covered = datasets[0].read(self.alpha, window=area) > 0
+            covered = datasets[0].read(self.alpha, window=window.ranges) > 0
         elif self.masked:
-            covered = datasets[0].read_masks(1, window=area) > 0
+            covered = datasets[0].read_masks(1, window=window.ranges) > 0
         return Strip(planes.transpose(1, 2, 0), covered)
 
     def _read_bands(self, dataset: Any, area: Any, out: Array) -> None:

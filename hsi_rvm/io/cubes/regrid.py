@@ -11,6 +11,24 @@ from hsi_rvm.io.cubes.cube import Cube
 from hsi_rvm.io.grid import Grid, Window
 
 
+def shares_grid(raster: Cube, cube: Cube, by_control_points: bool = True) -> bool:
+    """False if the raster must be moved onto the cube's grid. One that cannot be is refused."""
+    ours, theirs = raster.grid, cube.grid
+    placed = theirs.is_placed if by_control_points else theirs.transform is not None
+    if ours.transform is not None and placed:
+        return (ours.shape, ours.crs, ours.transform) == (
+            theirs.shape,
+            theirs.crs,
+            theirs.transform,
+        )
+    if ours.shape != theirs.shape:
+        raise HsiRvmError(
+            f"{raster.name} is {ours.rows} x {ours.cols} pixels, but {cube.name} is "
+            f"{theirs.rows} x {theirs.cols}. Give them the same shape, or georeference both."
+        )
+    return True
+
+
 @dataclass(frozen=True)
 class Regridded:
     raster: Cube
@@ -25,20 +43,7 @@ class Regridded:
                 f"{picture if raster.bands.count == 3 else ''}Labels, maps and masks need one "
                 "band of whole numbers, or a palette image."
             )
-        ours, theirs = raster.grid, cube.grid
-        if ours.transform is not None and theirs.is_placed:
-            same = (ours.shape, ours.crs, ours.transform) == (
-                theirs.shape,
-                theirs.crs,
-                theirs.transform,
-            )
-            return cls(raster, None if same else theirs)
-        if ours.shape != theirs.shape:
-            raise HsiRvmError(
-                f"{raster.name} is {ours.rows} x {ours.cols} pixels, but {cube.name} is "
-                f"{theirs.rows} x {theirs.cols}. Give them the same shape, or georeference both."
-            )
-        return cls(raster, None)
+        return cls(raster, None if shares_grid(raster, cube) else cube.grid)
 
     def read(self, window: Window) -> tuple[Array, Array]:
         """Stored values (rows, cols) in this window of the target, and where they have data."""

@@ -7,6 +7,7 @@ import numpy as np
 
 from hsi_rvm import limits
 from hsi_rvm.arrays import Array
+from hsi_rvm.errors import HsiRvmError
 from hsi_rvm.io.cubes.cube import Cube
 from hsi_rvm.io.cubes.regrid import Regridded
 from hsi_rvm.io.grid import Window
@@ -64,6 +65,13 @@ class ClassMap:
             np.append(UNCLASSIFIED, own),
             np.append(UNCLASSIFIED, common),
         )
+
+    def check_cube(self, cube: Cube | None) -> None:
+        if cube and cube.grid.shape != (shape := self.raster.grid.shape):
+            raise HsiRvmError(
+                f"{cube.name} is {cube.grid.shape}, but the map is {shape}. "
+                "Give the map's own cube."
+            )
 
     def blocks(self) -> Blocks:
         for window, block in _own_ids(self.raster):

@@ -13,9 +13,8 @@ from hsi_rvm.io.labels.labels import LabelFile, StatedClass
 from hsi_rvm.io.text import one_line
 from hsi_rvm.legend import Colour, Legend, name_key
 
-_JUST_AN_ID = re.compile(
-    r"(?:class )?([0-9]{1,9})"
-)  # "Class 5" is what an unnamed class is shown as
+# "Class 5" is what an unnamed class is shown as.
+_JUST_AN_ID = re.compile(r"(?:class )?([0-9]{1,9})")
 
 
 class Classes:
@@ -27,6 +26,7 @@ class Classes:
         self._id_of = {name_key(name): id_ for id_, name in reversed(configured.names.items())}
         self._names: dict[int, str | None] = dict(configured.names)
         self._colours: dict[int, Colour] = {}
+        self.met: set[int] = set()  # the ids of the files' classes
         self.paired_by_id = False  # in the last `add`, a named class was taken for an unnamed one
 
     @property
@@ -77,6 +77,7 @@ class Classes:
             if stated.colour:
                 self._colours.setdefault(id_, stated.colour)
             ids[key] = id_
+            self.met.add(id_)
         return ids
 
     def _id_for(self, stated: StatedClass, renamed: set[int]) -> int | None:

@@ -9,6 +9,7 @@ from hsi_rvm.arrays import Array
 from hsi_rvm.samples import Samples
 
 _ROUNDING = 1e-4
+_WHOLLY_LABELLED, _OVERLAPPING = 0.9, 1.25  # between these covers, a pixel's fractions are known
 
 
 def _run_starts(*columns: Array) -> Array:
@@ -48,3 +49,33 @@ def one_label_a_pixel(samples: Samples, min_cover: float) -> tuple[Samples, Coun
         "pixels that no class covers enough of": int((~kept & ~disputed).sum()),
     }
     return best.take(kept), +Counter(skipped)
+
+
+def one_value_a_pixel(samples: Samples, min_cover: float) -> tuple[Samples, Counter[str]]:
+    """As `one_label_a_pixel`. The values in a pixel are averaged by their cover."""
+    kept, skipped = one_label_a_pixel(samples, min_cover)
+    keys, pixel = np.unique(samples.keys, return_inverse=True)
+    cover = np.bincount(pixel, samples.weight)
+    means = np.array(
+        [np.bincount(pixel, samples.weight * each) / cover for each in samples.values.T]
+    )
+    return replace(kept, values=means.T[np.searchsorted(keys, kept.keys)]), skipped
+
+
+def fractions_of_pixels(samples: Samples, ids: list[int]) -> tuple[Samples, Counter[str]]:
+    """The wholly labelled pixels, in reading order, with the share of each of these classes."""
+    shares = _by_pixel_and_class(samples)
+    shares = shares.take(np.lexsort((-shares.weight, shares.keys)))
+    _, first, pixel = np.unique(shares.keys, return_index=True, return_inverse=True)
+    cover = np.zeros((len(first), len(ids)))
+    cover[pixel, np.searchsorted(ids, shares.target)] = shares.weight
+    total = cover.sum(axis=1)
+    partial, disputed = total < _WHOLLY_LABELLED - _ROUNDING, total > _OVERLAPPING
+    pixels = replace(
+        shares.take(first), target=np.zeros(len(first), np.int32), values=cover / total[:, None]
+    )
+    skipped = {
+        "pixels where classes overlap": int(disputed.sum()),
+        "pixels that are only partly labelled": int(partial.sum()),
+    }
+    return pixels.take(~partial & ~disputed), +Counter(skipped)

@@ -8,13 +8,13 @@ import numpy as np
 from hsi_rvm.arrays import Array
 from hsi_rvm.errors import HsiRvmError
 from hsi_rvm.io.labels.labels import Request, StatedClass, named_groups, whole_ids
-from hsi_rvm.io.table import Table
+from hsi_rvm.io.table import Table, field_named
 from hsi_rvm.legend import name_key
 
 UNLABELLED = -1
 _USUAL = ("class", "classid", "classname", "classvalue", "label", "labelid", "labelname")
 _NEVER = re.compile(r"(ogc_)?fid|objectid|shape_.*|area|perimeter")
-_WRITTEN_BY_US = ("predicted", "confidence", "row", "col", "x", "y")
+_WRITTEN_BY_US = re.compile(r"predicted|confidence|row|col|x|y|stratum(_.*)?")
 _NUMBER = re.compile(r"-?[0-9]+(\.[0-9]*)?")
 
 
@@ -23,10 +23,6 @@ class ClassColumn:
     keys: Array  # one a row: a key of `classes`, or UNLABELLED
     classes: dict[int, StatedClass]
     by_id: bool
-
-
-def field_named(table: Table, wanted: str | None) -> str | None:
-    return next((field for field in table if wanted and field.lower() == wanted.lower()), None)
 
 
 def _numeric(cells: list[str]) -> bool:
@@ -43,7 +39,7 @@ def _partner(table: Table, field: str) -> str | None:
     twins = [
         other
         for other, cells in table.items()
-        if other.lower() not in _WRITTEN_BY_US
+        if not _WRITTEN_BY_US.fullmatch(other.lower())
         and _numeric(cells) != _numeric(own)
         and len(set(zip(own, cells, strict=True))) == len(set(own)) == len(set(cells))
         and all(bool(a) == bool(b) for a, b in zip(own, cells, strict=True))

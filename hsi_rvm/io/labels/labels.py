@@ -1,5 +1,6 @@
 """What a label file holds, and what several come to once their classes are reconciled."""
 
+import hashlib
 import zlib
 from collections import Counter
 from dataclasses import dataclass, field, replace
@@ -11,6 +12,7 @@ import numpy as np
 from hsi_rvm import limits
 from hsi_rvm.arrays import Array
 from hsi_rvm.errors import HsiRvmError
+from hsi_rvm.io.table import Table
 from hsi_rvm.legend import Colour, Legend, name_key
 from hsi_rvm.samples import Samples
 
@@ -23,6 +25,12 @@ class Request:
     group_field: str | None = None
     named_ids: frozenset[int] = frozenset()  # those that the config makes classes
     field_required: bool = True  # else a file that lacks `label_field` may use its obvious one
+    target: tuple[str, ...] = ()  # the fields that hold quantities, or shares
+    fractions: bool = False
+
+    @property
+    def quantities(self) -> tuple[str, ...]:
+        return () if self.fractions else self.target
 
 
 class StatedClass(NamedTuple):
@@ -35,7 +43,7 @@ class StatedClass(NamedTuple):
 
 @dataclass(frozen=True, eq=False)
 class LabelFile:
-    """The targets of `samples` are keys of `classes`."""
+    """The targets of `samples` are keys of `classes`. A pixel has a row for each class in it."""
 
     name: str
     samples: Samples
@@ -44,7 +52,17 @@ class LabelFile:
     answers: bool = False  # points filled in by someone who had seen the ids of a run
     skipped: Counter[str] = field(default_factory=Counter)  # what was left out, and how many
     files: tuple[Path, ...] = ()
-    fields: frozenset[str] = frozenset()  # of its attribute table, in lower case
+    table: Table = field(default_factory=dict)  # of its attributes
+
+    @property
+    def fields(self) -> set[str]:
+        return set(map(str.lower, self.table))
+
+    @property
+    def digest(self) -> str:
+        """The same whenever the file gives the same labels. It does not tell where they are."""
+        columns = np.array([self.samples.row, self.samples.col, self.samples.target], "<i4")
+        return hashlib.sha256(columns.tobytes()).hexdigest()[:16]
 
 
 @dataclass(frozen=True, eq=False)
@@ -55,6 +73,7 @@ class Labels:
     legend: Legend
     skipped: Counter[str]
     files: tuple[Path, ...]
+    outputs: tuple[str, ...] = ()  # the names of the samples' values
 
     def without(self, unwanted: Array, reason: str) -> "Labels":
         skipped = self.skipped + Counter({reason: int(unwanted.sum())})
@@ -77,7 +96,8 @@ def check_count(count: int, name: object) -> None:
 def whole_ids(values: Array, name: object) -> Array:
     if values.dtype.kind == "f" and (fractions := values[values % 1 != 0]).size:
         raise HsiRvmError(
-            f"{name} holds values such as {fractions[0]:g}. Class ids must be whole numbers."
+            f"{name} holds values such as {fractions[0]:g}. Class ids must be whole numbers. "
+            "For a quantity, give --target."
         )
     limits.check(int(values.max(initial=0)), limits.CLASS_ID, f"{name}, class id", "Renumber it.")
     return values.astype(np.int32)

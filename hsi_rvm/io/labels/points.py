@@ -11,7 +11,7 @@ from hsi_rvm.arrays import Array
 from hsi_rvm.errors import HsiRvmError
 from hsi_rvm.io.cubes.cube import Cube
 from hsi_rvm.io.grid import LONGITUDE_LATITUDE
-from hsi_rvm.io.labels.fields import choose_field
+from hsi_rvm.io.labels.attributes import RowLabels
 from hsi_rvm.io.labels.labels import LabelFile, Request
 from hsi_rvm.io.labels.vectors import layer_labels
 from hsi_rvm.io.layers import Layer
@@ -31,8 +31,12 @@ def _axes(heading: list[str]) -> tuple[str, str] | None:
     return next((pair for pair in _POSITIONS if set(pair) <= set(heading)), None)
 
 
+def has_positions(heading: list[str]) -> bool:
+    return _axes(heading) is not None
+
+
 def point_table(path: Path) -> Table:
-    table = read_table(path, lambda heading: _axes(heading) is not None)
+    table = read_table(path, has_positions)
     if table is None:
         raise HsiRvmError(
             f"{path} needs a heading line with a class, and row and col, x and y, or lon and lat."
@@ -64,7 +68,7 @@ def read_labels(source: Source, cube: Cube, request: Request) -> LabelFile:
         name: cells for name, cells in table.items() if not any(name in pair for pair in _POSITIONS)
     }
     request = replace(request, field_required=request.field_required and "class" not in others)
-    labelled = [bool(cell) for cell in others[choose_field(others, request, path)]]
+    labelled = RowLabels.read(others, (), request, str(path)).filled.tolist()
     points = shapely.points(*(_numbers(table, axis, labelled, path) for axis in axes))
     in_degrees, in_pixels = axes[1].startswith("lat"), axes == _POSITIONS[0]
     may_be_degrees = (

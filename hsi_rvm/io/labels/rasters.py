@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from dataclasses import replace
 
 import numpy as np
+from affine import Affine
 
 from hsi_rvm import limits
 from hsi_rvm.arrays import Array
@@ -12,6 +13,7 @@ from hsi_rvm.io.cubes.cube import Cube
 from hsi_rvm.io.cubes.regrid import Regridded
 from hsi_rvm.io.grid import Grid
 from hsi_rvm.io.labels.labels import LabelFile, Request, StatedClass, check_count, whole_ids
+from hsi_rvm.io.labels.values import holds_measurements, read_value_raster
 from hsi_rvm.legend import name_key
 from hsi_rvm.regions import regions
 from hsi_rvm.samples import Samples
@@ -70,8 +72,28 @@ def _moved(samples: Samples, source: Grid, target: Grid) -> tuple[Samples, Array
     return replace(samples, row=row, col=col), inside
 
 
+def _nested(raster: Cube, cube: Cube) -> tuple[Cube, Cube]:
+    """Without georeferencing, a raster that is a whole multiple of the cube's size covers it."""
+    factor = raster.grid.rows // cube.grid.rows
+    if raster.grid.is_placed or raster.grid.shape != (
+        cube.grid.rows * factor,
+        cube.grid.cols * factor,
+    ):
+        return raster, cube
+    return (
+        replace(raster, grid=Grid(*raster.grid.shape, transform=Affine.scale(1 / factor))),
+        replace(cube, grid=Grid(*cube.grid.shape, transform=Affine.identity())),
+    )
+
+
 def read_raster_labels(raster: Cube, cube: Cube, request: Request) -> LabelFile:
-    """0, negative values and nodata are unlabelled."""
+    """Among class ids, 0, negative values and nodata are unlabelled."""
+    if request.target or (
+        request.fractions and (raster.bands.count > 1 or holds_measurements(raster))
+    ):
+        return read_value_raster(raster, cube, request)
+    if request.fractions:
+        raster, cube = _nested(raster, cube)
     source, counts = Regridded.onto(raster, cube), _count_ids(raster)
     fill = _fill_values(raster, counts, request)
     skipped = Counter({f"pixels of value {v}, taken as unlabelled": counts.pop(v) for v in fill})

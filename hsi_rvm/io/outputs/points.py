@@ -1,38 +1,29 @@
 """Points for an analyst to label, as a GeoPackage or CSV."""
 
-import csv
-import os
 from pathlib import Path
 
 import numpy as np
 
 from hsi_rvm.arrays import Array
-from hsi_rvm.errors import HsiRvmError
 from hsi_rvm.io.grid import Grid
-from hsi_rvm.io.text import spreadsheet_text
+from hsi_rvm.io.table import write_columns
 
 SUFFIXES = (".gpkg", ".csv")
 
 
-def checked_paths(output: str | os.PathLike[str] | None) -> list[Path]:
-    if output and Path(output).suffix.lower() not in SUFFIXES:
-        raise HsiRvmError(f"{output}: the ending must be {' or '.join(SUFFIXES)}.")
-    return [Path(output)] if output else []
+def point_columns(grid: Grid, table: dict[str, Array]) -> dict[str, Array]:
+    """`table` has "row" and "col". An empty "class" field comes first, for the analyst to fill."""
+    x, y = grid.to_map(table["row"] + 0.5, table["col"] + 0.5)
+    return {"class": np.full(len(x), None), **table, "x": x, "y": y}
 
 
 def write_points(path: Path, grid: Grid, table: dict[str, Array], layer: str) -> None:
-    """`table` has "row" and "col". An empty "class" field comes first, for the analyst to fill."""
-    x, y = grid.to_map(table["row"] + 0.5, table["col"] + 0.5)
-    table = {"class": np.full(len(x), None), **table}
+    columns = point_columns(grid, table)
     if path.suffix.lower() == ".csv":
-        with path.open("w", encoding="utf-8-sig", newline="") as file:
-            writer = csv.writer(file)
-            writer.writerow([*table, "x", "y"])
-            for row in zip(*(column.tolist() for column in (*table.values(), x, y)), strict=True):
-                writer.writerow(spreadsheet_text(c) if isinstance(c, str) else c for c in row)
-        return
+        return write_columns(path, columns)
     import shapely
 
     from hsi_rvm.io.outputs.vectors import write_features
 
-    write_features(path, layer, grid, shapely.points(x, y), table, "Point")
+    points = shapely.points(columns.pop("x"), columns.pop("y"))
+    write_features(path, layer, grid, points, columns, "Point")

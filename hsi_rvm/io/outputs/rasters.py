@@ -1,10 +1,8 @@
-"""Writing rasters block by block, in the format that the name asks for."""
+"""Writing rasters block by block, in each format."""
 
-import logging
 import textwrap
-from collections.abc import Callable, Iterator, Mapping
-from contextlib import AbstractContextManager, contextmanager
-from dataclasses import dataclass, field
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 from xml.etree import ElementTree
@@ -13,55 +11,17 @@ import numpy as np
 import rasterio
 import rasterio.shutil
 
-from hsi_rvm import limits
 from hsi_rvm.arrays import Array
 from hsi_rvm.errors import HsiRvmError
 from hsi_rvm.io.cubes.envi import DATA_TYPES
 from hsi_rvm.io.cubes.envi_header import ESCAPE
 from hsi_rvm.io.cubes.envi_place import place_fields
-from hsi_rvm.io.cubes.gdal_access import NAME_TAG, OUR_TAG, block_extent, open_dataset, quiet_gdal
+from hsi_rvm.io.cubes.gdal_access import NAME_TAG, block_extent, open_dataset, quiet_gdal
 from hsi_rvm.io.grid import Grid, Window
-from hsi_rvm.io.outputs.staging import ENVI_SUFFIXES, files_of
-from hsi_rvm.io.text import one_line
+from hsi_rvm.io.outputs.product import NO_SPACE, TILE, Product, Write, into
+from hsi_rvm.io.outputs.staging import files_of
+from hsi_rvm.io.qgis import raster_style
 from hsi_rvm.legend import Legend
-
-log = logging.getLogger(__name__)
-
-TILE = 256
-_MATLAB_BYTES = 2**31
-_NO_SPACE = "Check the free space on that disk."
-
-Write = Callable[[Window, Array], None]  # the array is (bands, rows, cols)
-
-
-@dataclass(frozen=True)
-class Product:
-    """What a raster holds: a class map if it has a legend, else float32 bands."""
-
-    name: str
-    band_names: list[str]
-    legend: Legend | None = None
-    tags: Mapping[str, str] = field(default_factory=dict)  # of how it was made
-
-    @property
-    def prefixed_tags(self) -> dict[str, str]:
-        return {OUR_TAG + key.upper(): one_line(value) for key, value in self.tags.items()}
-
-    @property
-    def dtype(self) -> "np.dtype[Any]":
-        return np.dtype(np.float32) if self.legend is None else self.legend.dtype
-
-    @property
-    def nodata(self) -> float:
-        return np.nan if self.legend is None else self.legend.nodata
-
-    @property
-    def palette(self) -> Legend | None:
-        """The legend, if its ids are small enough to index a table."""
-        return self.legend if self.dtype.itemsize <= 2 else None
-
-    def blank(self, shape: tuple[int, int]) -> Array:
-        return np.full((len(self.band_names), *shape), self.nodata, self.dtype)
 
 
 def _write_categories(path: Path, legend: Legend) -> None:
@@ -74,6 +34,12 @@ def _write_categories(path: Path, legend: Legend) -> None:
     ElementTree.ElementTree(root).write(f"{path}.aux.xml", encoding="utf-8")
 
 
+def _write_style(path: Path, product: Product) -> None:
+    """Without it, QGIS lists every entry of the colour table, used or not."""
+    if product.legend:
+        path.with_suffix(".qml").write_text(raster_style(product.legend), encoding="utf-8")
+
+
 def _check_whole(path: Path) -> None:
     """GDAL only logs a write that fails while it closes a file, so look for every tile."""
     size = path.stat().st_size
@@ -82,17 +48,17 @@ def _check_whole(path: Path) -> None:
             for (row, col), _ in dataset.block_windows(band):
                 extent = block_extent(dataset, band, row, col)
                 if not extent or extent.stop > size:
-                    raise HsiRvmError(f"{path.name} was not written whole. {_NO_SPACE}")
+                    raise HsiRvmError(f"{path.name} was not written whole. {NO_SPACE}")
 
 
 @contextmanager
-def _geotiff(path: Path, grid: Grid, product: Product) -> Iterator[Write]:
+def geotiff(path: Path, grid: Grid, product: Product) -> Iterator[Write]:
     profile = grid.profile | {
         "count": len(product.band_names), "dtype": product.dtype, "nodata": product.nodata,
         "tiled": True, "blockxsize": TILE, "blockysize": TILE, "interleave": "band",
         "compress": "deflate", "zlevel": 1, "bigtiff": "if_safer", "num_threads": 2,
     }  # fmt: skip
-    with quiet_gdal(path.name, _NO_SPACE):
+    with quiet_gdal(path.name, NO_SPACE):
         with open_dataset(path, "w", driver="GTiff", **profile) as dataset:
             dataset.descriptions = product.band_names
             dataset.update_tags(**product.prefixed_tags)
@@ -102,21 +68,20 @@ def _geotiff(path: Path, grid: Grid, product: Product) -> Iterator[Write]:
                 )
             if product.palette:
                 dataset.write_colormap(1, product.palette.colours)
-            yield lambda w, block: dataset.write(
-                block, window=((w.top, w.bottom), (w.left, w.right))
-            )
+            yield lambda w, block: dataset.write(block, window=w.ranges)
         _check_whole(path)
     if product.palette:
         _write_categories(path, product.palette)
+    _write_style(path, product)
 
 
 @contextmanager
-def _png(path: Path, grid: Grid, product: Product) -> Iterator[Write]:
+def png(path: Path, grid: Grid, product: Product) -> Iterator[Write]:
     """A palette image whose indices are the class ids. PNG cannot be written in blocks."""
     draft = path.with_name(f"{path.name}.draft.tif")
-    with _geotiff(draft, grid, product) as write:
+    with geotiff(draft, grid, product) as write:
         yield write
-    with quiet_gdal(path.name, _NO_SPACE):
+    with quiet_gdal(path.name, NO_SPACE):
         rasterio.shutil.copy(draft, path, driver="PNG")
         with open_dataset(path) as written:
             written.checksum(1)
@@ -153,7 +118,7 @@ def _envi_list(names: list[str]) -> str:
 
 
 @contextmanager
-def _envi(path: Path, grid: Grid, product: Product) -> Iterator[Write]:
+def envi(path: Path, grid: Grid, product: Product) -> Iterator[Write]:
     _, data, header = files_of(path)
     with data.open("wb") as file:
 
@@ -165,17 +130,11 @@ def _envi(path: Path, grid: Grid, product: Product) -> Iterator[Write]:
 
         yield write
     header.write_text(_envi_header(grid, product), encoding="utf-8")
-
-
-def into(array: Array) -> Write:
-    def write(window: Window, block: Array) -> None:
-        array[:, *window.slices] = block
-
-    return write
+    _write_style(path, product)
 
 
 @contextmanager
-def _matlab(path: Path, grid: Grid, product: Product) -> Iterator[Write]:
+def matlab(path: Path, grid: Grid, product: Product) -> Iterator[Write]:
     from scipy.io import savemat
 
     array = product.blank(grid.shape)
@@ -192,29 +151,3 @@ def _matlab(path: Path, grid: Grid, product: Product) -> Iterator[Write]:
         contents["geotransform"] = grid.transform.to_gdal()
         contents["crs_wkt"] = grid.crs.to_wkt() if grid.crs else ""
     savemat(path, contents, appendmat=False, do_compression=True)
-
-
-WRITERS = {".tif": _geotiff, ".tiff": _geotiff, ".png": _png, ".mat": _matlab}
-WRITERS |= dict.fromkeys(ENVI_SUFFIXES, _envi)
-
-
-def check_format(path: Path, grid: Grid, product: Product) -> None:
-    suffix = path.suffix.lower()
-    if suffix not in WRITERS:
-        raise HsiRvmError(f"{path}: the ending must be one of {', '.join(WRITERS)}.")
-    if suffix == ".png" and product.dtype != np.uint8:
-        raise HsiRvmError(f"{path}: a PNG holds only class maps with ids up to 255. Use .tif.")
-    if suffix in ENVI_SUFFIXES:
-        place_fields(grid, path)
-    lost = (suffix in ENVI_SUFFIXES and grid.rpcs) or (
-        suffix == ".mat" and (grid.rpcs or grid.gcps)
-    )
-    if lost and grid.transform is None:
-        log.warning("%s cannot hold the cube's control points or RPCs. A .tif can.", path)
-    if suffix == ".mat":
-        size = grid.rows * grid.cols * len(product.band_names) * product.dtype.itemsize
-        limits.check(size, _MATLAB_BYTES, f"{path}, bytes", "Use .tif.")
-
-
-def open_writer(path: Path, grid: Grid, product: Product) -> AbstractContextManager[Write]:
-    return WRITERS[path.suffix.lower()](path, grid, product)

@@ -10,7 +10,9 @@ from contextlib import contextmanager
 from pathlib import Path
 
 from hsi_rvm.errors import HsiRvmError
+from hsi_rvm.io.qgis import is_replaceable
 
+TIFF_SUFFIXES = (".tif", ".tiff")
 ENVI_SUFFIXES = (".hdr", ".img", ".dat", ".bsq", ".envi")
 
 
@@ -21,6 +23,15 @@ def files_of(path: Path) -> list[Path]:
         header = path if path.suffix.lower() == ".hdr" else path.with_suffix(".hdr")
         return [Path(f"{data}.aux.xml"), data, header]
     return [Path(f"{path}.aux.xml"), Path(f"{path}.ovr"), path]
+
+
+def own_style(path: Path) -> list[Path]:
+    """The QGIS style beside a raster, unless it is the user's."""
+    styled, style = (
+        path.suffix.lower() in (*TIFF_SUFFIXES, *ENVI_SUFFIXES),
+        path.with_suffix(".qml"),
+    )
+    return [style] if styled and is_replaceable(style) else []
 
 
 def check_outputs(paths: Sequence[Path], inputs: Iterable[Path], overwrite: bool) -> None:
@@ -84,8 +95,8 @@ def staged(paths: Sequence[Path]) -> Iterator[list[Path]]:
                     os.fsync(file.fileno())
         for draft, path in zip(drafts, paths, strict=True):
             path.parent.mkdir(parents=True, exist_ok=True)
-            for written, final in zip(files_of(draft), files_of(path), strict=True):
-                if written.exists():
+            for final in (*own_style(path), *files_of(path)):
+                if (written := draft.with_name(final.name)).exists():
                     written.replace(final)
                 else:  # an old sidecar would describe the old file
                     final.unlink(missing_ok=True)

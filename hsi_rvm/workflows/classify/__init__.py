@@ -1,1 +1,1 @@
-"""Applying a model to cubes. `run.classify` is the entry."""
+"""Applying a model to cubes. `run.classify` and `run.predict` are the entries."""

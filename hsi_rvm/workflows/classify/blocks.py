@@ -1,4 +1,4 @@
-"""The unit of classifying work."""
+"""The unit of mapping work."""
 
 from dataclasses import dataclass
 from typing import NamedTuple
@@ -7,20 +7,39 @@ import numpy as np
 
 from hsi_rvm.arrays import Array
 from hsi_rvm.io.grid import Window
-from hsi_rvm.io.outputs.rasters import Product
+from hsi_rvm.io.outputs.product import Product
+from hsi_rvm.model.blend import Prediction
 from hsi_rvm.model.extractor import MatchedCube
 from hsi_rvm.model.model import Model
+from hsi_rvm.model.value_head import Amounts
 
 _LEAST_PROBABILITY = 1e-7  # digits below this mean nothing, and do not compress
 
 
 def products_of(model: Model) -> dict[str, Product]:
-    return {
-        "classes": Product("classes", ["class"], model.legend),
-        "probabilities": Product("probabilities", list(model.legend.names.values())),
-        "confidence": Product("confidence", ["confidence"]),
-        "novelty": Product("novelty", ["novelty"]),
-    }
+    """The map itself comes first, and then how sure it is."""
+    if names := model.outputs:
+        products = [Product("values", names), Product("uncertainty", names)]
+    else:
+        products = [
+            Product("classes", ["class"], model.legend),
+            Product("confidence", ["confidence"]),
+            Product("probabilities", list(model.legend.names.values())),
+        ]
+    return {product.name: product for product in (*products, Product("novelty", ["novelty"]))}
+
+
+def planes_of(prediction: Prediction | Amounts, ids: Array) -> dict[str, Array]:
+    """Each product's (bands, pixels)."""
+    if isinstance(prediction, Amounts):
+        planes = {"values": prediction.values, "uncertainty": prediction.deviations}
+    else:
+        planes = {
+            "classes": ids[prediction.winners][None],
+            "confidence": prediction.probabilities.max(axis=0, keepdims=True).clip(max=1),
+            "probabilities": prediction.probabilities,
+        }
+    return planes | {"novelty": prediction.novelty[None]}
 
 
 @dataclass(frozen=True, eq=False)
@@ -42,28 +61,24 @@ class Block(NamedTuple):
     summed_confidence: float
 
 
-def classify_block(job: Job, block: Window) -> Block:
+def map_block(job: Job, block: Window) -> Block:
     """`block` is in scan order. Threads and Dask workers all run this."""
-    cube, legend = job.source.cube, job.model.legend
-    out = {name: product.blank(block.shape) for name, product in job.products.items()}
-    ids, pixels, summed = np.array(legend.ids, legend.dtype), 0, 0.0
-    lines = job.model.predict(job.source, block, novelty="novelty" in out)
-    for at, (valid, (winners, probabilities, novelty, _)) in enumerate(lines):
-        confidence = probabilities.max(axis=0).clip(max=1)
-        pixels, summed = (
-            pixels + int(valid.sum()),
-            summed + confidence.sum(where=valid, dtype=float),
-        )
-        np.copyto(
-            out["classes"][0, at], ids[winners], where=valid & (confidence >= job.min_confidence)
-        )
-        if "probabilities" in out:
-            np.clip(
-                probabilities, _LEAST_PROBABILITY, 1, out=out["probabilities"][:, at], where=valid
+    cube, products = job.source.cube, job.products
+    out = {name: product.blank(block.shape) for name, product in products.items()}
+    ids, pixels, summed = np.array(job.model.legend.ids, int), 0, 0.0
+    lines = job.model.predict(job.source, block, novelty="novelty" in out or "uncertainty" in out)
+    for at, (valid, prediction) in enumerate(lines):
+        planes, classified = planes_of(prediction, ids), valid
+        pixels += int(np.count_nonzero(valid))
+        if (confidence := planes.get("confidence")) is not None:
+            summed += confidence.sum(where=valid, dtype=float)
+            classified = valid & (confidence >= job.min_confidence)
+        for name, array in out.items():
+            np.copyto(
+                array[:, at], planes[name], "unsafe", classified if name == "classes" else valid
             )
-        for name, values in (("confidence", confidence), ("novelty", novelty)):
-            if name in out:
-                np.copyto(out[name][0, at], values, where=valid)
+    if "probabilities" in out:
+        out["probabilities"].clip(_LEAST_PROBABILITY, 1, out=out["probabilities"])
     if cube.column_major:
         out = {name: np.ascontiguousarray(array.swapaxes(1, 2)) for name, array in out.items()}
     return Block(cube.scanned(block), out, pixels, float(summed))

@@ -8,6 +8,7 @@ import numpy as np
 from hsi_rvm.errors import HsiRvmError
 from hsi_rvm.features.alignment import Correction
 from hsi_rvm.features.familiarity import Judgement, Verdict
+from hsi_rvm.features.layers import in_model_order
 from hsi_rvm.features.matching import JUDGED_SPECTRA, match_sample
 from hsi_rvm.features.sensor import BandMatch
 from hsi_rvm.io.cubes.cube import Cube
@@ -81,8 +82,10 @@ def match_cube(
     """A glance settles most cubes. Only a closer look may resample, correct or refuse one."""
     if gain is not None and not 0 < gain < 1e30:
         raise HsiRvmError(f"gain is {gain}. It must be a positive number.")
+    layers = in_model_order(model.extractor.layers, cube)
     if cube.unreferenced and not model.sensor.referenced:  # the model learned from raw counts
         cube = replace(cube.unreferenced, mask=cube.mask)
+    cube = replace(cube, layers=layers)
     if model.sensor.nodata is not None:
         cube = replace(cube, fills=(model.sensor.nodata,))
     costly = cube.compressed and np.prod(cube.shape) * cube.dtype.itemsize > _SMALL_BYTES

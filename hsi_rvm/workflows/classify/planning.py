@@ -7,11 +7,12 @@ import numpy as np
 from hsi_rvm.errors import HsiRvmError
 from hsi_rvm.io.cubes.tiling import longest_line, tile
 from hsi_rvm.io.grid import Window
-from hsi_rvm.io.outputs.rasters import TILE
+from hsi_rvm.io.outputs.product import TILE
 from hsi_rvm.workflows.classify.blocks import Job
 
 _OVERHEAD = 330 * 2**20  # the interpreter, its libraries and GDAL's cache
 _SHORTER_LINES = (2048, 1024, 768, 512, 256, 128)
+_LAYER_BYTES = 48 * 2**20  # an extra layer's strip, and the tiles that are being warped
 _FEWEST_LINES = 64
 _HELD_RESULTS = 2  # for each thread: one being made, and one waiting to be written
 
@@ -28,7 +29,8 @@ def _stream_bytes(job: Job, length: int) -> int:
         extractor.halo * (extractor.channels + 3 * smoothed) + (6 * head.margin + 12) * head.outputs
     )
     decoding = 2 * prod(cube.chunk) * cube.bands.count * cube.dtype.itemsize
-    return length * (strip + 4 * (spectra + waiting)) + decoding
+    layers = _LAYER_BYTES * len(cube.layers)
+    return layers + length * (strip + 4 * (spectra + waiting)) + decoding
 
 
 def _effort(job: Job, blocks: list[Window], workers: int) -> float:

@@ -9,7 +9,7 @@ from hsi_rvm.compute.threads import in_order, thread_count
 from hsi_rvm.errors import HsiRvmError
 from hsi_rvm.io.grid import Window
 from hsi_rvm.limits import DEFAULT_MEGABYTES
-from hsi_rvm.workflows.classify.blocks import Block, Job, classify_block
+from hsi_rvm.workflows.classify.blocks import Block, Job, map_block
 from hsi_rvm.workflows.classify.planning import plan
 
 Results = Iterator[Block]
@@ -26,7 +26,7 @@ class Resources(NamedTuple):
 def _on_threads(job: Job, jobs: int | None, megabytes: int) -> Iterator[Results]:
     blocks, threads = plan(job, thread_count(jobs), megabytes)
     with ThreadPoolExecutor(threads) as pool:
-        results = in_order(lambda b: pool.submit(classify_block, job, b), blocks, threads + 1)
+        results = in_order(lambda b: pool.submit(map_block, job, b), blocks, threads + 1)
         with closing(results):
             yield results
 
@@ -89,7 +89,7 @@ def _on_cluster(job: Job, address: str, megabytes: int) -> Iterator[Results]:
 
             def submit(block: Window) -> Any:
                 return _Watched(
-                    client.submit(classify_block, shared, block, pure=False, retries=1), client
+                    client.submit(map_block, shared, block, pure=False, retries=1), client
                 )
 
             yield from in_order(submit, blocks, threads + 1)

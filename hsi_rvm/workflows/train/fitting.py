@@ -3,28 +3,30 @@
 import logging
 from dataclasses import dataclass, replace
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 
 from hsi_rvm import limits
-from hsi_rvm.assess.groups import independent_groups
 from hsi_rvm.config import Config
 from hsi_rvm.errors import HsiRvmError
 from hsi_rvm.io.labels.labels import Labels, describe_skipped
 from hsi_rvm.model.model import MapClass, Model
-from hsi_rvm.pipeline.fit import fit_classes, fit_fallback
+from hsi_rvm.pipeline.fit import fit_fallback, fit_head
+from hsi_rvm.pipeline.fitted import Fitted
 from hsi_rvm.pipeline.space import FeatureSpace, fit_familiarity, fit_space
 from hsi_rvm.pipeline.training_set import TrainingSet
 from hsi_rvm.samples import Samples
 from hsi_rvm.workflows.train import protocols
-from hsi_rvm.workflows.train.ground import on_common_ground
 from hsi_rvm.workflows.train.inputs import Inputs
+from hsi_rvm.workflows.train.mixing import MIXTURES
 from hsi_rvm.workflows.train.protocols import Protocol
 from hsi_rvm.workflows.train.reading import read_features
 from hsi_rvm.workflows.train.scenes import Scenes, open_scenes
 
 log = logging.getLogger(__name__)
 ON_NODATA = "pixels on nodata"
+_FEWEST_VALUES = 5
 
 
 @dataclass(frozen=True, eq=False)
@@ -33,25 +35,46 @@ class Trained:
     scenes: Scenes
     space: FeatureSpace
     training: TrainingSet
+    ground: Samples  # the training samples, on common ground
     labels: Labels  # less those found to lie on nodata
     protocol: Protocol
+    in_images: bool  # else all labels are rows of tables
 
 
-def _check_classes(samples: Samples, labels: Labels) -> None:
+def _check_variety(samples: Samples, labels: Labels, config: Config) -> None:
     ids = np.unique(samples.target)
-    if len(ids) < 2:
+    limits.check(max(len(ids), len(labels.outputs)), limits.CLASSES, "Classes", "Merge some.")
+    if not labels.outputs:
+        if len(ids) < 2:
+            listing = labels.legend.completed(ids).listing()
+            raise HsiRvmError(
+                f"The training labels hold only one class, {listing}. Label at least two."
+            )
+        return
+    if len(samples) < _FEWEST_VALUES:
         raise HsiRvmError(
-            f"The training labels hold only one class, {labels.legend.completed(ids).listing()}. "
-            "Label at least two."
+            f"Only {len(samples)} pixels have values. Label at least {_FEWEST_VALUES}."
         )
-    limits.check(len(ids), limits.CLASSES, "Classes", "Merge some.")
+    constant = np.ptp(samples.values, axis=0) == 0
+    if constant.all() if config.fractions else constant.any():
+        name, value = labels.outputs[constant.argmax()], samples.values[0, constant.argmax()]
+        raise HsiRvmError(f"'{name}' is {value:g} in every label. Add labels where it differs.")
 
 
-def in_groups(samples: Samples, inputs: Inputs) -> tuple[Samples, Samples]:
-    """The samples in their independent groups: in their own scenes, and on common ground."""
-    ground = on_common_ground(samples, [cube.grid for cube in inputs.cubes])
-    groups = independent_groups(samples, ground if len(inputs.cubes) > 1 else None)
-    return replace(samples, group=groups), replace(ground, group=groups)
+def _origin(
+    inputs: Inputs, config: Config, scenes: Scenes, training: TrainingSet, fitted: Fitted
+) -> dict[str, Any]:
+    return {
+        "preset": config.preset,
+        "seed": config.seed,
+        "chosen": fitted.chosen,
+        "training_pixels": np.bincount(training.classes).tolist(),
+        "vectors_per_head": [len(head.vectors) for each in fitted.machines for head in each.heads],
+        "converged": all(machine.converged for machine in fitted.machines),
+        "cubes": [Path(cube.name).name for cube in inputs.cubes if cube.format != MIXTURES],
+        "label_digests": " ".join(inputs.digests),
+        "dropped_bands": scenes.dropped,
+    }
 
 
 def fit_model(inputs: Inputs, config: Config, jobs: int | None) -> Trained:
@@ -60,10 +83,13 @@ def fit_model(inputs: Inputs, config: Config, jobs: int | None) -> Trained:
     inputs.labels.require_some("labels")
     wanted = protocols.training_rows(labelled, config)
     limits.check(len(wanted), limits.TRAINING_PIXELS, "Training pixels", "Set split.per_class.")
-    _check_classes(labelled.take(wanted), inputs.labels)
-
+    _check_variety(labelled.take(wanted), inputs.labels, config)
     scenes, patches = open_scenes(inputs.cubes, labelled.take(wanted), config)
-    space, familiarity = fit_space(patches, config), fit_familiarity(patches)
+    in_images = any(not inputs.cubes[scene].grid.records for scene in np.unique(labelled.scene))
+    space, familiarity = (
+        fit_space(patches, scenes.layers, config, in_images),
+        fit_familiarity(patches),
+    )
     del patches
     reading = read_features(scenes, space, labelled.take(wanted), config.seed, jobs)
     usable, on_nodata = np.zeros((2, len(labelled)), bool)
@@ -72,34 +98,32 @@ def fit_model(inputs: Inputs, config: Config, jobs: int | None) -> Trained:
     labels.require_some("labels")
     if labels.skipped:
         log.warning("Left out of the labels: %s.", describe_skipped(labels.skipped))
-
     rows = protocols.training_rows(labelled, config, usable)
     read = np.searchsorted(wanted, rows)
-    samples, ground = in_groups(labelled.take(rows), inputs)
-    _check_classes(samples, labels)
-    training = TrainingSet(samples, reading.table.take(read), reading.unlabelled)
+    samples, ground = inputs.in_groups(labelled.take(rows))
+    _check_variety(samples, labels, config)
+    training = TrainingSet(samples, reading.table.take(read), reading.unlabelled, labels.outputs)
     if inputs.test_labels:
         protocol = Protocol("given test labels", inputs.test_labels.samples)
     elif protocols.is_random(config):
         rest = np.setdiff1d(np.flatnonzero(~on_nodata), rows, assume_unique=True)
         protocol = protocols.random_protocol(labelled.take(rest), config)
     else:
-        protocol = protocols.cross_validation(ground, reading.testable[read], labels.legend, config)
-
-    fitted = fit_classes(space, training, config, jobs)
-    origin = {
-        "preset": config.preset,
-        "seed": config.seed,
-        "chosen": fitted.chosen,
-        "training_pixels": np.bincount(training.classes).tolist(),
-        "vectors_per_head": [len(head.vectors) for each in fitted.machines for head in each.heads],
-        "converged": all(machine.converged for machine in fitted.machines),
-        "cubes": [Path(cube.name).name for cube in inputs.cubes],
-        "dropped_bands": scenes.dropped,
-    }
-    classes = tuple(MapClass(**entry) for entry in labels.legend.completed(training.ids).as_list())
-    fallback = fit_fallback(space, training, config, jobs)
-    model = Model(
-        scenes.sensor, space.extractor, fitted.head, classes, familiarity, fallback, origin
-    )
-    return Trained(model, scenes, space, training, labels, protocol)
+        unit = "synthetic mixture" if inputs.synthetic else "region" if in_images else "table row"
+        protocol = protocols.cross_validation(
+            ground, reading.testable[read], labels.legend, unit, config
+        )
+    if protocol.folds and not in_images:
+        protocol = replace(protocol, description=f"{protocol.description}. Expect less on a cube")
+    fitted = fit_head(space, training, config, jobs)
+    origin = _origin(inputs, config, scenes, training, fitted)
+    if not origin["converged"]:
+        log.warning("The RVM did not converge in %d iterations.", config.rvm.max_iter)
+    legend = labels.legend if labels.outputs else labels.legend.completed(training.ids)
+    classes = tuple(MapClass(**entry) for entry in legend.as_list())
+    extractor = space.extractor
+    if labels.outputs and not fitted.metric.context:
+        extractor = extractor.without_context()
+    fallback = fit_fallback(space, training, fitted.metric, config, jobs)
+    model = Model(scenes.sensor, extractor, fitted.head, classes, familiarity, fallback, origin)
+    return Trained(model, scenes, space, training, ground, labels, protocol, in_images)

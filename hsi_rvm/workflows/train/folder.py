@@ -8,16 +8,16 @@ from pathlib import Path
 import tomli_w
 
 from hsi_rvm.config import Config
-from hsi_rvm.io.outputs.rasters import Write
-from hsi_rvm.io.outputs.staging import check_outputs, claimed, files_of, staged
+from hsi_rvm.io.outputs.product import Write
+from hsi_rvm.io.outputs.staging import check_outputs, claimed, files_of, own_style, staged
 from hsi_rvm.model.extractor import MatchedCube
 from hsi_rvm.model.model import Model
 from hsi_rvm.model.store import FILE_NAME, write_model
 from hsi_rvm.progress import Progress
 from hsi_rvm.report.files import REPORT_FILES
-from hsi_rvm.workflows.classify.blocks import Job
+from hsi_rvm.workflows.classify.blocks import Job, products_of
+from hsi_rvm.workflows.classify.job import Outputs, run_job
 from hsi_rvm.workflows.classify.provenance import origin_tags
-from hsi_rvm.workflows.classify.run import Outputs, run_job
 from hsi_rvm.workflows.classify.workers import Resources
 
 _CONFIG_NAME = "config.toml"
@@ -47,7 +47,7 @@ def drafted(
         check_outputs([*stale, *paths], kept, overwrite)
         with staged(paths) as drafts:
             yield drafts[0].parent
-        for file in (file for path in stale for file in files_of(path)):
+        for file in (file for path in stale for file in (*own_style(path), *files_of(path))):
             file.unlink(missing_ok=True)
 
 
@@ -60,10 +60,9 @@ def write_map(
     jobs: int | None,
     progress: Progress,
 ) -> None:
-    job = Job(model, source, tuple({"classes", *(name for name, _ in sinks)}))
-    outputs = Outputs(
-        {"classes": draft / _map_name(scene)}, sinks, origin_tags(model, source.cube, {})
-    )
+    main = next(iter(products_of(model)))
+    job = Job(model, source, tuple({main, *(name for name, _ in sinks)}))
+    outputs = Outputs({main: draft / _map_name(scene)}, sinks, origin_tags(model, source.cube, {}))
     run_job(job, outputs, Resources(jobs), progress)
 
 
@@ -71,7 +70,7 @@ def write_recipe(draft: Path, model: Model, config: Config, missing: Sequence[st
     """The model, and the settings that make it again."""
     write_model(model, draft / FILE_NAME)
     absent: dict[str, list[Path] | None] = {
-        key: [] if key.endswith(("labels", "scenes")) else None for key in missing
+        key: [] if key.endswith(("labels", "scenes", "layer")) else None for key in missing
     }
     settings = config.model_copy(
         update={"output": None, "missing": sorted(missing), **absent}

@@ -14,6 +14,8 @@ from hsi_rvm.legend import Legend
 from hsi_rvm.regions import squares
 from hsi_rvm.samples import Samples
 
+_FEWEST_VALUE_GROUPS = 4  # with fewer, a fold would learn from one or two values
+
 
 @dataclass(frozen=True, eq=False)
 class Protocol:
@@ -42,6 +44,8 @@ def check_protocol(config: Config, has_test_labels: bool) -> None:
 def random_protocol(rest: Samples, config: Config) -> Protocol:
     fraction, count = config.split.fraction or 0, config.split.per_class
     size = f"{count} a class" if count else f"{fraction * 100:g}% of each class"
+    if rest.has_values:
+        size = f"a sample of {count or format(fraction, '.1%')}"
     if not len(rest):
         return Protocol(f"not validated: training on {size} left no pixel to test")
     return Protocol(f"random pixels: {size} trains, the rest test (seed {config.seed})", rest)
@@ -49,6 +53,13 @@ def random_protocol(rest: Samples, config: Config) -> Protocol:
 
 def _too_little(samples: Samples, folds: Sequence[Fold], legend: Legend, unit: str) -> str | None:
     """Why no figure can be stated, unless half of the classes and of the labels can be tested."""
+    if samples.has_values:
+        enough = folds and len(np.unique(samples.group)) >= _FEWEST_VALUE_GROUPS
+        return (
+            None
+            if enough
+            else f"it takes {_FEWEST_VALUE_GROUPS} or more {unit}s, apart from each other"
+        )
     classes = strata(samples)
     tested = np.isin(
         np.arange(classes.max() + 1), [c for fold in folds for c in np.unique(classes[fold.test])]
@@ -63,7 +74,9 @@ def _too_little(samples: Samples, folds: Sequence[Fold], legend: Legend, unit: s
     )
 
 
-def cross_validation(ground: Samples, testable: Array, legend: Legend, config: Config) -> Protocol:
+def cross_validation(
+    ground: Samples, testable: Array, legend: Legend, unit: str, config: Config
+) -> Protocol:
     """`ground` is the training samples in their independent groups, on common ground."""
     if not config.cross_validate:
         return Protocol("not validated")
@@ -72,7 +85,7 @@ def cross_validation(ground: Samples, testable: Array, legend: Legend, config: C
     named = config.group_field or next(
         (s.group_field for s in config.scenes if s.group_field), None
     )
-    unit = f"{side}-pixel block" if side else f"'{named}' group" if named else "region"
+    unit = f"{side}-pixel block" if side else f"'{named}' group" if named else unit
     folds = group_folds(held, split.folds, config.seed, split.buffer, any_class=bool(side))
     folds = [Fold(train, test[testable[test]]) for train, test in folds if testable[test].any()]
     if reason := _too_little(held, folds, legend, unit):

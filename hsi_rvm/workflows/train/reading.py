@@ -25,8 +25,9 @@ class Reading:
 
 
 def _anywhere(scenes: Scenes, rng: np.random.Generator) -> Samples:
-    shapes = np.array([source.cube.grid.shape for source in scenes.sources])
-    areas = shapes.prod(axis=1)
+    grids = [source.cube.grid for source in scenes.sources]
+    shapes = np.array([grid.shape for grid in grids])
+    areas = shapes.prod(axis=1) * [not grid.records for grid in grids]
     wanted = defaults.UNLABELLED_PIXELS * min(1 / scenes.valid_share, _MOST_DRAWS)
     flat = rng.choice(areas.sum(), int(min(wanted, areas.sum())), replace=False)
     scene = np.searchsorted(areas.cumsum(), flat, side="right")

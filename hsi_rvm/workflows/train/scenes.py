@@ -2,7 +2,7 @@
 
 import logging
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -11,17 +11,21 @@ from hsi_rvm.arrays import Array
 from hsi_rvm.config import Config
 from hsi_rvm.errors import HsiRvmError
 from hsi_rvm.features.familiarity import Familiarity, Verdict
+from hsi_rvm.features.layers import ExtraLayer, in_model_order
 from hsi_rvm.features.matching import JUDGED_SPECTRA, match_sample
 from hsi_rvm.features.sensor import BandMatch, Sensor
 from hsi_rvm.io.cubes.bands import numbered
 from hsi_rvm.io.cubes.cube import Cube
 from hsi_rvm.io.cubes.patches import THOROUGH, PatchSample, sample_patches
 from hsi_rvm.model.extractor import MatchedCube
+from hsi_rvm.pipeline import defaults
 from hsi_rvm.pipeline.space import Patches, fit_familiarity
 from hsi_rvm.samples import Samples
 from hsi_rvm.workflows.classify.matching import ALIGNED_FACTOR, describe_correction
 
 log = logging.getLogger(__name__)
+
+_LAYER_PLACES = 400
 
 
 @dataclass(frozen=True, eq=False)
@@ -30,6 +34,7 @@ class Scenes:
     sensor: Sensor
     dropped: dict[str, str]  # band numbers, by reason
     valid_share: float
+    layers: tuple[ExtraLayer, ...]
 
 
 def _asked_to_drop(cube: Cube, config: Config) -> Array:
@@ -55,6 +60,16 @@ def _same_bands(cube: Cube, other: Cube) -> bool:
     )
 
 
+def _uncovered(cube: Cube, library: PatchSample) -> Array:
+    """The cube's bands that lie in the library's gaps, or beyond its range."""
+    if cube.wavelengths is None or library.cube.wavelengths is None:
+        return np.zeros(0, int)
+    offered = library.cube.wavelengths[library.usable()]
+    usual_step = np.nanquantile(np.diff(np.sort(offered), prepend=np.nanmin(offered)), 0.9)
+    gaps = np.nanmin(np.abs(cube.wavelengths[:, None] - offered), axis=1, initial=np.inf)
+    return np.flatnonzero(gaps > 0.6 * usual_step)
+
+
 def _choose_bands(samples: list[PatchSample], config: Config) -> tuple[Array, dict[str, str]]:
     """The first cube's bands, less those that are bad in any cube that shares them."""
     first = samples[0].cube
@@ -64,6 +79,8 @@ def _choose_bands(samples: list[PatchSample], config: Config) -> tuple[Array, di
             raise HsiRvmError(f"{sample.cube.name} has no pixel with data. Check nodata and mask.")
         for reason, bands in sample.unusable.items() if _same_bands(first, sample.cube) else ():
             reasons[reason] = np.union1d(reasons.get(reason, bands), bands)
+        if sample.cube.grid.records and not _same_bands(first, sample.cube):
+            reasons[f"not in {sample.cube.stem}"] = _uncovered(first, sample)
     used = np.setdiff1d(np.arange(first.bands.count), np.concatenate(list(reasons.values())))
     dropped = {reason: numbered(bands) for reason, bands in reasons.items() if len(bands)}
     summary = "; ".join(f"{bands} ({reason})" for reason, bands in dropped.items())
@@ -82,7 +99,7 @@ def _patches(sample: PatchSample, match: BandMatch) -> Patches:
     with np.errstate(all="ignore"):  # nodata may overflow, and is cleared just below
         spectra = match.apply(stored)
     spectra[~valid] = 0
-    return Patches(spectra, valid)
+    return Patches(spectra, valid, not sample.cube.grid.records)
 
 
 def _aligned(sample: PatchSample, sensor: Sensor, first: Familiarity | None) -> BandMatch:
@@ -118,6 +135,20 @@ def _shares_classes(labelled: Samples, scene: int) -> bool:
     return bool(len(own) and np.isin(own, first).mean() >= 0.5)
 
 
+def _fit_layers(cubes: Sequence[Cube], labelled: Samples) -> tuple[ExtraLayer, ...]:
+    """From the first scene's, about its labels. A layer need not cover the rest."""
+    own = labelled.take(labelled.scene == 0)
+    own = own.take(slice(None, None, len(own) // _LAYER_PLACES + 1))
+    values = (
+        layer.around(own.row, own.col, 2).reshape(-1, layer.bands.count)
+        for layer in cubes[0].layers
+    )
+    return tuple(
+        ExtraLayer.of(*pair, defaults.LAYER_CHANNELS)
+        for pair in zip(cubes[0].layers, values, strict=True)
+    )
+
+
 def open_scenes(cubes: Sequence[Cube], labelled: Samples, config: Config) -> tuple[Scenes, Patches]:
     """The scenes, and a patch sample of them all in the model's bands."""
     samples = [sample_patches(cube, max(int(THOROUGH / np.sqrt(len(cubes))), 4)) for cube in cubes]
@@ -127,22 +158,24 @@ def open_scenes(cubes: Sequence[Cube], labelled: Samples, config: Config) -> tup
     limits.check(
         len(used), limits.TRAINING_BANDS, "Bands to train on", "Bin them, or set drop_bands."
     )
-    given_nodata = (
-        config.nodata
-        if config.cube or not config.scenes
-        else config.scenes[0].nodata or config.nodata
-    )
-    sensor = Sensor.of(samples[0], used, given_nodata)
+    listed_first = config.scenes[0].nodata if config.scenes and not config.cube else None
+    sensor = Sensor.of(samples[0], used, config.nodata if listed_first is None else listed_first)
     matches = [BandMatch(used, sensor.gains, sensor.offsets)]
     parts = [_patches(samples[0], matches[0])]
     first = fit_familiarity(parts[0]) if config.align and len(cubes) > 1 else None
     for number, sample in enumerate(samples[1:], 1):
-        matches.append(
-            _aligned(sample, sensor, first if _shares_classes(labelled, number) else None)
+        alike = _shares_classes(labelled, number) and not (
+            cubes[0].grid.records or sample.cube.grid.records
         )
+        matches.append(_aligned(sample, sensor, first if alike else None))
         parts.append(_patches(sample, matches[-1]))
-    patches = (
-        Patches(*map(np.concatenate, zip(*parts, strict=True))) if len(parts) > 1 else parts[0]
-    )
-    share = patches.valid.sum() / sum(sample.looked_at for sample in samples)
-    return Scenes(list(map(MatchedCube, cubes, matches)), sensor, dropped, share), patches
+    share = sum(part.valid.sum() for part in parts) / sum(each.looked_at for each in samples)
+    layers = _fit_layers(cubes, labelled)
+    cubes = [replace(cube, layers=in_model_order(layers, cube)) for cube in cubes]
+    scenes = Scenes(list(map(MatchedCube, cubes, matches)), sensor, dropped, share, layers)
+    # Only an image shows the noise that the model will meet.
+    parts = [part for part in parts if part.is_image] or parts
+    if len(parts) == 1:
+        return scenes, parts[0]
+    spectra, valid, is_image = zip(*parts, strict=True)
+    return scenes, Patches(np.concatenate(spectra), np.concatenate(valid), is_image[0])
