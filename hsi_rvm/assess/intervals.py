@@ -8,6 +8,7 @@ from scipy.special import stdtrit
 
 from hsi_rvm.arrays import Array
 
+Z_95 = 1.96
 RESAMPLES = 400
 _FEWEST_DEGREES = 4  # of freedom; with fewer, an interval would always be from 0 to 1
 _MOST_GROUPS = 2000  # more are merged at random, which leaves them independent
@@ -15,7 +16,7 @@ _MOST_GROUPS = 2000  # more are merged at random, which leaves them independent
 
 class Estimate(NamedTuple):
     value: float
-    low: float | None = None  # the interval is absent where there is only one group
+    low: float | None = None  # absent where nothing bounds it, as for the RMSE of one group
     high: float | None = None
 
     def within(self, least: float, most: float) -> "Estimate":
@@ -62,8 +63,8 @@ def of_share(share: float, resampled: Array, groups: int, pixels: int) -> Estima
 
     Resamples of a perfect score do not scatter, and each group then counts as one pixel.
     """
-    if groups < 2 or share < 0:
+    if share < 0:
         return symmetric(share, resampled, groups)
-    error, t = _spread(resampled, groups)
+    error, t = _spread(resampled, groups) if groups > 1 else (0, Z_95)
     size = min(share * (1 - share) / error**2, pixels) if 0 < share < 1 and error > 0 else groups
-    return wilson(share, size, t)
+    return wilson(share, max(size, 1), t)

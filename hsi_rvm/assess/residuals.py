@@ -15,7 +15,7 @@ Z_90 = 1.645  # deviations on each side of a value that hold 90% of normal error
 class Errors(NamedTuple):
     rmse: Estimate
     r2: Estimate | None  # absent if the observed values are all the same
-    bias: Estimate  # predicted less observed
+    bias: Estimate | None  # predicted less observed. Over all fractions it is 0, and absent
     interval_coverage: Estimate  # of the observed values, by the 90% intervals
 
 
@@ -57,5 +57,7 @@ def measure_residuals(outcome: Outcome, fractions: bool) -> Residuals:
     outputs = [
         _errors(groups, *(each[:, [n]] for each in columns)) for n in range(columns[0].shape[1])
     ]
-    overall = _errors(groups, *columns) if fractions else outputs[0] if len(outputs) == 1 else None
+    overall = outputs[0] if len(outputs) == 1 else None
+    if fractions:
+        overall = _errors(groups, *columns)._replace(bias=None)
     return Residuals(outputs, overall, len(groups), outcome.beside_training)

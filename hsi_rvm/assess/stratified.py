@@ -10,11 +10,10 @@ import numpy as np
 
 from hsi_rvm.arrays import Array
 from hsi_rvm.assess.accuracy import Accuracy, ClassAccuracy
-from hsi_rvm.assess.intervals import Estimate, wilson
+from hsi_rvm.assess.intervals import Z_95, Estimate, wilson
 from hsi_rvm.assess.outcome import Outcome
 from hsi_rvm.learn.sampling import members
 
-_Z_95 = 1.96
 _RARE_POINTS = 50  # what the paper asks for in a rare class
 
 
@@ -51,8 +50,8 @@ class Design:
         error = self._error(((parts - ratios * wholes) / totals).mean(axis=1))
         value = float(ratios.mean().clip(0, 1))
         if error < 1e-12:  # no point disagrees, which does not make the figure certain
-            return wilson(value, int(wholes.any(axis=1).sum()), _Z_95)
-        return Estimate(value, value - _Z_95 * error, value + _Z_95 * error).within(0, 1)
+            return wilson(value, int(wholes.any(axis=1).sum()), Z_95)
+        return Estimate(value, value - Z_95 * error, value + Z_95 * error).within(0, 1)
 
     def ratio(self, part: Array, whole: Array) -> Estimate | None:
         return self.mean_ratio(part[:, None].astype(float), whole[:, None].astype(float))

@@ -81,7 +81,8 @@ def print_results(results: "Results") -> None:
     from hsi_rvm.report import tables
 
     columns = tables.columns_of(results, brief=True)
-    _print_table(list(columns), list(map(list, zip(*columns.values(), strict=True))))
+    if len(results.outputs) != 1:  # else the headline says it all
+        _print_table(list(columns), list(map(list, zip(*columns.values(), strict=True))))
     _print_pairs(tables.headline(results) | tables.details(results))
 
 

@@ -50,13 +50,13 @@ def _confusions(accuracy: Accuracy, names: list[str]) -> list[str]:
     shares = matrix / matrix.sum(axis=1, keepdims=True).clip(1) * (matrix > 2)
     np.fill_diagonal(shares, 0)
     worst = np.argsort(-matrix * (shares >= _CONFUSED), axis=None, kind="stable")[:3]
-    return [
-        f"{names[row]} is mapped as {names[col]} in {matrix[row, col]:,} of {matrix[row].sum():,} "
-        "test pixels. "
-        "Check their labels and add more of both, or merge them with --rename."
+    pairs = [
+        f"{names[row]} as {names[col]} ({matrix[row, col]:,} of {matrix[row].sum():,})"
         for row, col in zip(*np.unravel_index(worst, matrix.shape), strict=True)
         if shares[row, col] >= _CONFUSED
     ]
+    remedy = "Check the labels of each pair and add more, or merge them with --rename."
+    return [f"Often mapped wrongly: {'; '.join(pairs)}. {remedy}"] if pairs else []
 
 
 def _thinly_labelled(results: Results, training: Training) -> list[str]:

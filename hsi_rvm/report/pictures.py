@@ -161,7 +161,7 @@ def paint(overview: Overview, results: Results, outcome: Outcome | None) -> list
     if overview.applicable_novelty is not None:
         novelty = overview.products["novelty"][0]
         colours = np.where(novelty[..., None] <= overview.applicable_novelty, _WITHIN, _BEYOND)
-        caption = "the accuracy may not hold on the purple ground"
+        caption = "purple is beyond it"
         pictures.append(
             Picture("Area of applicability", _rgba(colours, np.isfinite(novelty)), caption)
         )

@@ -97,7 +97,7 @@ def headline(results: Results) -> dict[str, str]:
         if accuracy.reliability:
             figures["Calibration error"] = f"{accuracy.reliability.expected_error:.2f}"
     if results.residuals and results.residuals.overall:
-        figures |= _error_figures(results.residuals.overall)
+        figures |= {k: v for k, v in _error_figures(results.residuals.overall).items() if v != "-"}
     if results.applicable_share is not None:
         figures["Applies to"] = f"{results.applicable_share:.0%} of the map"
     if results.training:
