@@ -25,6 +25,10 @@ class Stage:
     def check(self) -> None:
         """Raise ValueError unless the fields fit together. Compiled code trusts their shapes."""
 
+    def __getstate__(self) -> Record:
+        """What a cluster's workers are sent. They work out anything cached for themselves."""
+        return {field.name: getattr(self, field.name) for field in fields(self)}
+
     def to_record(self) -> Record:
         values = {field.name: _saved(getattr(self, field.name)) for field in fields(self)}
         return {"stage": type(self).__name__, **values}

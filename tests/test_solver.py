@@ -8,7 +8,7 @@ from scipy.optimize import minimize
 from scipy.stats import multivariate_normal
 
 from hsi_rvm.learn import screening, sequential
-from hsi_rvm.learn.posterior import find_mode, inverse_root
+from hsi_rvm.learn.posterior import find_mode
 from hsi_rvm.learn.problem import Problem, Start
 
 seeds = st.integers(0, 2**32 - 1)
@@ -34,46 +34,35 @@ def recomputed(columns, targets, variance):
     return columns @ inverse @ columns.T, columns @ inverse @ targets
 
 
-def mode(columns, targets, variance):
-    return find_mode(columns[:4], targets, np.ones(30), BETA, 1 / variance[:4], np.zeros(4))
+def problem_and_state(columns, targets, variance):
+    problem = Problem(columns, np.ones(8), 30, targets, np.ones(30), np.arange(8), True)
+    return problem, problem.state(Start(np.arange(4), 1 / variance[:4], np.zeros(4)), BETA)
 
 
-@given(seeds)
-def test_rank_one_updates_equal_a_recomputation(seed):
-    rng, columns, targets, variance = regression(seed)
-    mean, root, slope, curvature, _ = mode(columns, targets, variance)
-    S, Q = sequential.statistics(columns, slope, curvature, root, 1 / variance[:4], mean)
-    for _ in range(12):
-        value = rng.choice([0, rng.uniform(0.01, 5)])
-        sequential.set_variance(S, Q, variance, rng.integers(8), value)
-        for ours, theirs in zip((S, Q), recomputed(columns, targets, variance), strict=True):
-            np.testing.assert_allclose(ours, theirs, atol=1e-6)
+def evidence(columns, targets, variance):
+    return multivariate_normal(cov=covariance(columns, variance)).logpdf(targets)
 
 
-@given(seeds, st.integers(0, 7))
-def test_evidence_and_gain_are_the_marginal_likelihood(seed, i):
+@given(seeds, st.sampled_from([1e-6, 1e-2, 0.3]))
+def test_actions_keep_the_statistics_and_gain_the_marginal_likelihood(seed, tol):
     _, columns, targets, variance = regression(seed)
-    before = multivariate_normal(cov=covariance(columns, variance)).logpdf(targets)
-    assert mode(columns, targets, variance)[-1] == pytest.approx(before)
-    S, Q = recomputed(columns, targets, variance)
-    variance[i], gain = sequential.best_variance(S[i, i], Q[i], variance[i])
-    after = multivariate_normal(cov=covariance(columns, variance)).logpdf(targets)
-    assert gain == pytest.approx(after - before, abs=1e-7)
+    _, state = problem_and_state(columns, targets, variance)
+    before = evidence(columns, targets, variance)
+    assert state.evidence == pytest.approx(before)
+    S, Q = sequential.statistics(state, columns[4:])
+    gain = sequential.act(S, Q, variance, tol, np.empty(8))
+    for ours, theirs in zip((S, Q), recomputed(columns, targets, variance), strict=True):
+        np.testing.assert_allclose(ours, theirs, atol=1e-6)
+    # Each of up to 7 deletions is counted as at least 2 tol.
+    assert gain == pytest.approx(evidence(columns, targets, variance) - before, abs=14 * tol)
 
 
 @given(seeds)
 def test_screening_equals_the_statistics(seed):
     _, columns, targets, variance = regression(seed)
-    _, root, slope, curvature, _ = mode(columns, targets, variance)
-    factors = np.vstack([root @ (columns[:4] * curvature), slope])
-    ratio = screening.screen(columns.T.copy(), np.arange(30), factors, curvature)
+    ratio = screening.ranked(*problem_and_state(columns, targets, variance), 0)
     S, Q = recomputed(columns, targets, variance)
     np.testing.assert_allclose(ratio, Q**2 / np.diag(S), rtol=1e-6, atol=1e-9)
-    problem = Problem(
-        columns.T.copy(), np.ones(8), np.arange(30), targets, np.ones(30), np.arange(8), True
-    )
-    state = problem.state(Start(np.arange(4), 1 / variance[:4], np.zeros(4)), BETA)
-    np.testing.assert_allclose(screening.ranking(problem)(state), ratio, rtol=1e-6, atol=1e-9)
 
 
 @given(seeds, st.sampled_from([0.0, 1.0, 1e4]))
@@ -90,4 +79,5 @@ def test_mode_is_found_from_any_start(seed, wildness):
 
 
 def test_a_singular_matrix_still_has_a_finite_root():
-    assert np.isfinite(inverse_root(np.ones((4, 4)))).all()
+    found = find_mode(np.ones((4, 9)), np.ones(9), np.ones(9), 1.0, np.full(4, 1e-30), np.zeros(4))
+    assert all(np.isfinite(part).all() for part in found)

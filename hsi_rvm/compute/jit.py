@@ -1,4 +1,8 @@
-"""The one way that this package compiles a function."""
+"""The one way that this package compiles a function.
+
+Compiling is most of a first run. So loops are few, and are given their arrays, since making an
+array in compiled code is slow to compile.
+"""
 
 import zlib
 from collections.abc import Callable
@@ -7,8 +11,10 @@ from pathlib import Path
 from typing import Any, TypeVar, cast
 
 from numba import njit
+from numba.core import config
 
 F = TypeVar("F", bound=Callable[..., Any])
+REFERENCES: dict[Callable[..., Any], Callable[..., Any]] = {}  # of each compiled loop
 _LAYERS = ("compute", "features", "learn", "model")
 
 
@@ -18,26 +24,42 @@ def _source_digest() -> str:
     package = Path(__file__).parents[1]
     files = sorted(file for layer in _LAYERS for file in (package / layer).glob("*.py"))
     sources = (file.read_bytes() for file in files)
-    return f"{zlib.crc32(b''.join(s for s in sources if b'@compiled' in s or b'numba' in s)):08x}"
+    return f"{zlib.crc32(b''.join(s for s in sources if b'compute.jit' in s or b'numba' in s)):08x}"
 
 
-def _compile(function: F, fastmath: set[str] | bool) -> F:
+def _compile(function: F, exactly: bool, **more: bool) -> F:
     function.__qualname__ += f"_{_source_digest()}"  # the cache's files are named after it
-    options = {"nogil": True, "error_model": "numpy", "fastmath": fastmath}
+    # Sums may be reordered and fused, but NaN and infinity keep their meaning.
+    fastmath = False if exactly else {"reassoc", "contract", "nsz"}
+    options = {
+        "nogil": True,
+        "error_model": "numpy",
+        "fastmath": fastmath,
+        "no_cfunc_wrapper": True,
+    }
     try:
-        return cast(F, njit(cache=True, **options)(function))
+        return cast(F, njit(cache=True, **options, **more)(function))
     except RuntimeError:  # neither the install nor the home folder is writable
-        return cast(F, njit(**options)(function))
+        return cast(F, njit(**options, **more)(function))
 
 
-def compiled(function: F) -> F:
+def compiled(reference: Callable[..., Any], exactly: bool = False) -> Callable[[F], F]:
     """Compile on first call, release the GIL, and cache on disk where a folder is writable.
 
-    Sums may be reordered and fused, but NaN and infinity keep their meaning.
+    `reference` does the same in NumPy. The tests compare the two, and it runs in place of the loop
+    under NUMBA_DISABLE_JIT. `exactly` rounds every operation just as it is written.
     """
-    return _compile(function, {"reassoc", "contract", "nsz"})
+
+    def decorate(function: F) -> F:
+        if getattr(config, "DISABLE_JIT"):  # noqa: B009  (numba sets it as it is imported)
+            return cast(F, reference)
+        loop = _compile(function, exactly)
+        REFERENCES[loop] = reference
+        return loop
+
+    return decorate
 
 
-def compiled_exactly(function: F) -> F:
-    """As `compiled`, with every operation rounded just as it is written."""
-    return _compile(function, False)
+def inner(function: F) -> F:
+    """A part of compiled loops, which Python never calls."""
+    return _compile(function, exactly=False, no_cpython_wrapper=True)

@@ -11,12 +11,22 @@ from collections.abc import Callable
 from typing import Any
 
 from llvmlite import binding, ir
-from numba.core import cgutils, types
+from numba.core import cgutils, config, types
 from numba.core.types.containers import UniTuple
 from numba.extending import intrinsic, models, overload, register_model
 
-# Eight such values must fit the processor's registers.
-BYTES = 256 if binding.get_host_cpu_features().get("avx512f") else 64
+
+def _lane_bytes() -> int:
+    """Four running sums must keep the arithmetic units busy, and still fit the registers."""
+    name, features = (getattr(config, key) for key in ("CPU_NAME", "CPU_FEATURES"))
+    if features is None and name is None:
+        features = binding.get_host_cpu_features().flatten()
+    if "+avx512f" in (features or "") and getattr(config, "ENABLE_AVX"):  # noqa: B009
+        return 256  # 16 of 32 registers
+    return 64  # 8 of AVX2's 16, or 16 of NEON's 32
+
+
+BYTES = _lane_bytes()
 
 Primitive = Callable[..., Any]
 _intrinsic: Callable[[Primitive], Primitive] = intrinsic
@@ -110,6 +120,15 @@ def minimum(_: Any, a: Any, b: Any) -> Any:
         return builder.select(builder.fcmp_ordered("<", *arguments), *arguments)
 
     return a(a, b), generate
+
+
+@_intrinsic
+def not_negative(_: Any, x: Any) -> Any:
+    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        zero = x.constant(0)
+        return builder.select(builder.fcmp_ordered("<", arguments[0], zero), zero, arguments[0])
+
+    return x(x), generate
 
 
 @_intrinsic

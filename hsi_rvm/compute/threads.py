@@ -49,7 +49,7 @@ def thread_map(
 
 @cache
 def _thread_pools() -> Any:
-    import scipy.linalg  # noqa: F401  (numba multiplies with SciPy's BLAS, which must be loaded)
+    import scipy.linalg  # noqa: F401  (its own BLAS must be loaded, to be limited too)
     from threadpoolctl import ThreadpoolController
 
     return ThreadpoolController()

@@ -4,105 +4,77 @@ Every pixel goes through the same operations in the same order, so its result do
 the pixels beside it, on the block size or on the thread count. BLAS does not promise that.
 """
 
+from collections.abc import Callable
+from typing import Any
+
 import numpy as np
 from numpy.typing import DTypeLike
 
 from hsi_rvm.arrays import Array
-from hsi_rvm.compute.jit import compiled
+from hsi_rvm.compute.jit import compiled, inner
 from hsi_rvm.compute.lanes import BYTES, fill, load, store
 
 
-@compiled
-def new_tile(rows: int, like: Array) -> Array:
-    """Scratch space (rows, lanes), aligned so that no load straddles two cache lines."""
-    width = BYTES // like.itemsize
-    space = np.empty((rows + 1) * width, like.dtype)
-    skip = (64 - np.int64(space.ctypes.data) % 64) // like.itemsize
-    return space[skip : skip + rows * width].reshape(rows, width)
+def over_tiles(
+    loop: Callable[..., None], planes: Array, rows: int, scratch: int, *arguments: Any
+) -> Array:
+    """Call loop(*arguments, planes, scratch, out), for a result of this many `rows`.
+
+    The loop gets at least a tile of pixels, and `scratch` rows of lanes that start a cache line.
+    """
+    width, pixels = BYTES // planes.itemsize, planes.shape[1]
+    if pixels < width:
+        planes = np.concatenate([planes, np.zeros((len(planes), width - pixels), planes.dtype)], 1)
+    space = np.empty((scratch + 1) * width, planes.dtype)
+    skip = -space.ctypes.data % 64 // planes.itemsize
+    out = np.empty((rows, planes.shape[1]), planes.dtype)
+    loop(
+        *arguments,
+        np.ascontiguousarray(planes),
+        space[skip : skip + scratch * width].reshape(-1, width),
+        out,
+    )
+    return out if pixels >= width else out[:, :pixels].copy()
 
 
-@compiled
-def fetch_row(planes: Array, row: int, start: int, tile: Array, slot: int) -> None:
-    """Copy planes[row, start:] into tile[slot], with zeros past the last pixel."""
-    left = planes.shape[1] - start
-    if left >= tile.shape[1]:
-        store(tile, slot, 0, load(planes, row, start))
-    else:
-        store(tile, slot, 0, fill(tile, 0))
-        for lane in range(left):
-            tile[slot, lane] = planes[row, start + lane]
-
-
-@compiled
-def fetch(planes: Array, start: int, tile: Array) -> None:
-    for row in range(len(planes)):
-        fetch_row(planes, row, start, tile, row)
-
-
-@compiled
-def deliver(tile: Array, planes: Array, start: int) -> None:
-    """The reverse of `fetch`."""
-    left = planes.shape[1] - start
-    for row in range(len(planes)):
-        if left >= tile.shape[1]:
-            store(planes, row, start, load(tile, row, 0))
-        else:
-            for lane in range(left):
-                planes[row, start + lane] = tile[row, lane]
-
-
-@compiled
+@inner
 def four_from(first: int, count: int) -> tuple[int, int, int, int]:
     """Four rows to work on at once. The last row repeats when fewer are left."""
     last = count - 1
     return first, min(first + 1, last), min(first + 2, last), min(first + 3, last)
 
 
-@compiled
-def multiply_tile(weights: Array, bias: Array, tile: Array, out: Array) -> None:
-    """out = weights @ tile + bias."""
-    for first in range(0, len(weights), 4):
-        i, j, k, m = four_from(first, len(weights))
-        a, b = fill(tile, bias[i]), fill(tile, bias[j])
-        c, d = fill(tile, bias[k]), fill(tile, bias[m])
-        for n in range(min(weights.shape[1], len(tile))):
-            x = load(tile, n, 0)
-            a, b = a + x * weights[i, n], b + x * weights[j, n]
-            c, d = c + x * weights[k, n], d + x * weights[m, n]
-        store(out, i, 0, a)
-        store(out, j, 0, b)
-        store(out, k, 0, c)
-        store(out, m, 0, d)
+def _multiply_in_numpy(
+    weights: Array, bias: Array, planes: Array, _tile: Array, out: Array
+) -> None:
+    out[:] = weights @ planes + bias[:, None]
 
 
-@compiled
+@compiled(_multiply_in_numpy)
+def _multiply(weights: Array, bias: Array, planes: Array, tile: Array, out: Array) -> None:
+    for offset in range(0, planes.shape[1], tile.shape[1]):
+        start = min(offset, planes.shape[1] - tile.shape[1])  # the last tile overlaps
+        for n in range(len(planes)):
+            store(tile, n, 0, load(planes, n, start))
+        for first in range(0, len(weights), 4):
+            i, j, k, m = four_from(first, len(weights))
+            a, b = fill(tile, bias[i]), fill(tile, bias[j])
+            c, d = fill(tile, bias[k]), fill(tile, bias[m])
+            for n in range(len(planes)):
+                x = load(tile, n, 0)
+                a, b = a + x * weights[i, n], b + x * weights[j, n]
+                c, d = c + x * weights[k, n], d + x * weights[m, n]
+            store(out, i, start, a)
+            store(out, j, start, b)
+            store(out, k, start, c)
+            store(out, m, start, d)
+
+
 def affine(weights: Array, bias: Array, planes: Array) -> Array:
     """weights (m, n) @ planes (n, pixels) + bias (m,)."""
-    out = np.empty((len(weights), planes.shape[1]), planes.dtype)
-    tile, result = new_tile(len(planes), planes), new_tile(len(weights), planes)
-    for start in range(0, planes.shape[1], tile.shape[1]):
-        fetch(planes, start, tile)
-        multiply_tile(weights, bias, tile, result)
-        deliver(result, out, start)
-    return out
-
-
-@compiled
-def add_lower_products(matrix: Array, columns: int, total: Array) -> None:
-    """total += M @ M.T on and below the diagonal, where M is the first `columns` of matrix."""
-    size = len(matrix)
-    tile, product, zeros = new_tile(columns, matrix), new_tile(size, matrix), np.zeros(size)
-    for start in range(0, size, tile.shape[1]):
-        width = min(tile.shape[1], size - start)
-        for n in range(columns):
-            store(tile, n, 0, fill(tile, 0))
-            for lane in range(width):
-                tile[n, lane] = matrix[start + lane, n]
-        multiply_tile(matrix[start:], zeros, tile, product)
-        for i in range(start, size):
-            target, source = total[i, start : start + width], product[i - start]
-            for lane in range(width):
-                target[lane] += source[lane]
+    if planes.dtype == np.float64:
+        return np.asarray(weights @ planes + bias[:, None])  # only fitting uses them
+    return over_tiles(_multiply, planes, len(weights), len(planes), weights, bias)
 
 
 def planar(samples: Array, dtype: DTypeLike | None = None) -> Array:

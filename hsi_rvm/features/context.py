@@ -15,11 +15,10 @@ from typing import NamedTuple
 import numpy as np
 
 from hsi_rvm.arrays import Array, Singles
-from hsi_rvm.compute.jit import compiled_exactly
+from hsi_rvm.features.hops import hop, link
 from hsi_rvm.stage import Stage, expect, expect_shape
 
 Scales = tuple[tuple[int, ...], ...]  # the steps of the hops that lead from each scale to the next
-_WEAKEST = 1e-6  # a path weaker than this is cut, before it becomes a slow subnormal number
 _WIDEST_HALO = 256
 
 
@@ -43,68 +42,7 @@ class Links(NamedTuple):
         return Links(self.along[first:stop], self.back[first:stop], self.own_weight)
 
 
-@compiled_exactly
-def _link(
-    one: Array, other: Array, shift: int, both: Array, guide: Array, softness: float, out: Array
-) -> None:
-    """Links between one[:, n + shift] and other[:, n]."""
-    for k in range(len(guide)):
-        a, b = one[k, shift:], other[k]
-        for n in range(len(out)):
-            gap = (a[n] - b[n]) * guide[k]
-            out[n] += gap * gap
-    for n in range(len(out)):
-        excess = min(np.sqrt(out[n]) - np.float32(1), np.float32(30))
-        strength = np.exp(-excess / np.float32(softness)) if excess > 0 else np.float32(1)
-        out[n] = strength if both[n] else np.float32(0)
-
-
-@compiled_exactly
-def _extend(path: Array, links: Array) -> None:
-    for n in range(len(path)):
-        product = path[n] * links[n]
-        path[n] = product if product > np.float32(_WEAKEST) else np.float32(0)
-
-
-@compiled_exactly
-def _blend(
-    before: Array,
-    line: Array,
-    after: Array,
-    along: Array,
-    back: Array,
-    own_weight: float,
-    at: int,
-    step: int,
-) -> Array:
-    size = line.shape[1]
-    inner = max(size - step, 0)
-    weights = np.zeros((5, size), np.float32)
-    up, down, left, right, share = weights[0], weights[1], weights[2], weights[3], weights[4]
-    up[:], down[:], right[:inner] = at >= step, at + step < len(back), 1
-    for hop in range(1, step + 1):
-        _extend(up, back[max(at - step + hop, 0)])
-        _extend(down, back[min(at + hop, len(back) - 1)])
-        _extend(right[:inner], along[at, hop:])
-    for n in range(inner):
-        left[n + step] = right[n]
-    own = np.float32(own_weight)
-    for n in range(size):
-        share[n] = np.float32(1) / (own + ((up[n] + down[n]) + (left[n] + right[n])))
-    out, padded = np.empty_like(line), np.zeros(size + 2 * step, np.float32)
-    middle, ahead = padded[step:], padded[2 * step :]
-    for k in range(len(line)):
-        source, above, below, target = line[k], before[k], after[k], out[k]
-        for n in range(size):
-            middle[n] = source[n]
-        for n in range(size):
-            across = up[n] * above[n] + down[n] * below[n]
-            beside = left[n] * padded[n] + right[n] * ahead[n]
-            target[n] = (own * source[n] + (across + beside)) * share[n]
-    return out
-
-
-def _hop(lines: Iterator[Array], links: Links, step: int) -> Iterator[Array]:
+def _hopped(lines: Iterator[Array], links: Links, step: int) -> Iterator[Array]:
     count, held = len(links.back), {}
     for at in range(-step, count):
         if at + step < count:
@@ -112,7 +50,7 @@ def _hop(lines: Iterator[Array], links: Links, step: int) -> Iterator[Array]:
         if at >= 0:
             line = held[at]
             before, after = held.pop(at - step, line), held.get(at + step, line)
-            yield _blend(before, line, after, *links, at, step)
+            yield hop(before, line, after, *links, at, step)
 
 
 def smooth(lines: Iterator[Array], links: Links, scales: Scales) -> Iterator[tuple[Array, ...]]:
@@ -120,7 +58,7 @@ def smooth(lines: Iterator[Array], links: Links, scales: Scales) -> Iterator[tup
     taps = []
     for number, steps in enumerate(scales, 1):
         for step in steps:
-            lines = _hop(lines, links, step)
+            lines = _hopped(lines, links, step)
         if number < len(scales):
             lines, tap = fork(lines)
             taps.append(tap)
@@ -154,9 +92,9 @@ class Context(Stage):
     def _linked(self, lines: Iterable[tuple[Array, Array]], links: Links) -> Iterator[Array]:
         previous, strength = None, (self.guide, self.softness)
         for at, (line, valid) in enumerate(lines):
-            _link(line, line, 1, valid[1:] & valid[:-1], *strength, links.along[at, 1:])
+            links.along[at, 1:] = link(line, line, 1, valid[1:] & valid[:-1], *strength)
             if previous is not None:
-                _link(line, previous[0], 0, valid & previous[1], *strength, links.back[at])
+                links.back[at] = link(line, previous[0], 0, valid & previous[1], *strength)
             previous = line, valid
             yield line
 

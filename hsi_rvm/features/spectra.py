@@ -5,49 +5,71 @@ from dataclasses import dataclass
 import numpy as np
 
 from hsi_rvm.arrays import Array, Singles
-from hsi_rvm.compute.jit import compiled_exactly
+from hsi_rvm.compute.jit import compiled
 from hsi_rvm.stage import Stage, expect, expect_shape
 
 _PIXELS_PER_PASS = 128  # their spectra stay in cache while they are transposed
 _OUTLIER = 1e6  # typical values; beyond it, squares could overflow float32
 
 
-@compiled_exactly
-def _scale(source: Array, valid: Array, gain: float, offset: float, target: Array) -> None:
-    limit, zero = np.float32(_OUTLIER), np.float32(0)
-    for n in range(len(source)):
-        value = np.float32(source[n]) * gain + offset
-        value = limit if value > limit else -limit if value < -limit else value
-        target[n] = value if valid[n] else zero
+def _scale_in_numpy(
+    values: Array,
+    by_band: bool,
+    valid: Array,
+    bands: Array,
+    gains: Array,
+    offsets: Array,
+    out: Array,
+) -> None:
+    with np.errstate(all="ignore"):
+        scaled = (values if by_band else values.T)[bands] * gains[:, None] + offsets[:, None]
+    out[:] = np.where(valid, scaled.clip(-_OUTLIER, _OUTLIER), 0)
 
 
-@compiled_exactly
+@compiled(_scale_in_numpy, exactly=True)
+def _scale(
+    values: Array,
+    by_band: bool,
+    valid: Array,
+    bands: Array,
+    gains: Array,
+    offsets: Array,
+    out: Array,
+) -> None:
+    limit, zero, pixels = np.float32(_OUTLIER), np.float32(0), len(valid)
+    if not by_band:
+        for start in range(0, pixels, _PIXELS_PER_PASS):
+            for i in range(len(bands)):
+                for n in range(start, min(start + _PIXELS_PER_PASS, pixels)):
+                    out[i, np.uint64(n)] = values[np.uint64(n), np.uint64(bands[i])]
+    for i in range(len(bands)):
+        source, target = values[bands[i]] if by_band else out[i], out[i]
+        gain, offset = gains[i], offsets[i]
+        for n in range(pixels):
+            value = source[n] * gain + offset
+            value = limit if value > limit else -limit if value < -limit else value
+            target[n] = value if valid[n] else zero
+
+
 def to_planes(stored: Array, valid: Array, bands: Array, gains: Array, offsets: Array) -> Array:
     """A line (pixels, all bands) to float32 (bands, pixels), with 0 where it is not valid."""
+    by_band = abs(stored.strides[0]) < abs(stored.strides[1])
     out = np.empty((len(bands), len(stored)), np.float32)
-    if stored.strides[0] == stored.itemsize:  # each band is one run, and needs no copy
-        for i in range(len(bands)):
-            _scale(np.ascontiguousarray(stored[:, bands[i]]), valid, gains[i], offsets[i], out[i])
-        return out
-    run = np.empty(_PIXELS_PER_PASS, stored.dtype)
-    for start in range(0, len(stored), _PIXELS_PER_PASS):
-        stop = min(start + _PIXELS_PER_PASS, len(stored))
-        for i in range(len(bands)):
-            source = stored[start:stop, bands[i]]
-            for n in range(len(source)):
-                run[n] = source[n]
-            _scale(run[: len(source)], valid[start:stop], gains[i], offsets[i], out[i, start:stop])
+    with np.errstate(over="ignore"):  # NumPy converts, so that one compiled loop serves every type
+        values = np.require(stored.T if by_band else stored, np.float32, ["C", "A", "W"])
+    _scale(values, by_band, valid, bands, gains, offsets, out)
     return out
 
 
-@compiled_exactly
-def _squared_lengths(planes: Array) -> Array:
-    total = np.zeros(planes.shape[1], np.float32)
+def _add_squares_in_numpy(planes: Array, total: Array) -> None:
+    total += (planes * planes).sum(axis=0)
+
+
+@compiled(_add_squares_in_numpy, exactly=True)
+def _add_squares(planes: Array, total: Array) -> None:
     for band in range(len(planes)):
-        values = planes[band]
         for n in range(len(total)):
-            total[n] += values[n] * values[n]
-    return total
+            total[n] += planes[band, n] * planes[band, n]
 
 
 @dataclass(frozen=True, eq=False)
@@ -69,7 +91,9 @@ class UnitLength(Stage):
 
     def __call__(self, channels: Array, spectra: Array) -> Array:
         """`channels` are linear in `spectra`, and are changed in place. Both are planes."""
-        lengths = np.sqrt(_squared_lengths(spectra) + np.float32(self.floor**2))
+        squares = np.zeros(spectra.shape[1], np.float32)
+        _add_squares(spectra, squares)
+        lengths = np.sqrt(squares + np.float32(self.floor**2))
         channels[0] = np.log(lengths) * np.float32(self.brightness_scale)
         channels[1 : 1 + self.shapes] *= 1 / lengths
         channels += self.bias[:, None]

@@ -8,21 +8,19 @@ and training can judge that smoothing without going back to the cube.
 import numpy as np
 
 from hsi_rvm.arrays import Array
-from hsi_rvm.compute.jit import compiled_exactly
+
+_HEADINGS = np.array([(-1, 0), (1, 0), (0, -1), (0, 1), (0, 0)])  # the last stays put
 
 
-@compiled_exactly
-def _path(links: Array, at: int, step: int) -> float:
-    """The product of the links from `at` to `at + step`. links[n] joins n - 1 to n."""
-    if not 0 <= at + step < len(links):
-        return 0.0
-    strength = 1.0
-    for n in range(min(at, at + step), max(at, at + step)):
-        strength *= links[n + 1]
-    return strength
+def _paths(links: Array, lines: Array, places: Array, step: int) -> Array:
+    """(2, walks): the product of the links back and on by `step`. links[n] joins n - 1 to n."""
+    first = np.array([lines - step, lines])
+    strengths = ((first >= 0) & (first + step < len(links))).astype(float)
+    for hop in range(1, step + 1):
+        strengths *= links[(first + hop).clip(0, len(links) - 1), places]
+    return np.asarray(strengths)
 
 
-@compiled_exactly
 def walk(
     down: Array, across: Array, own_weight: float, starts: Array, steps: Array, chances: Array
 ) -> Array:
@@ -31,20 +29,12 @@ def walk(
     `down` and `across` are the links to the pixel above and to the left. `chances` is uniform
     numbers (samples, walks, hops). The last hop of a smoothing is the first of its walk.
     """
-    ends = np.empty((len(starts), chances.shape[1], 2), np.int64)
-    for sample in range(len(starts)):
-        for number in range(chances.shape[1]):
-            row, col = starts[sample, 0], starts[sample, 1]
-            for hop in range(len(steps) - 1, -1, -1):
-                step = steps[hop]
-                above = _path(down[:, col], row, -step)
-                below = above + _path(down[:, col], row, step)
-                left = below + _path(across[row], col, -step)
-                right = left + _path(across[row], col, step)
-                drawn = chances[sample, number, hop] * (right + own_weight)
-                if drawn < below:
-                    row += -step if drawn < above else step
-                elif drawn < right:
-                    col += -step if drawn < left else step
-            ends[sample, number, 0], ends[sample, number, 1] = row, col
-    return ends
+    ends = np.repeat(starts, chances.shape[1], axis=0)
+    for hop, step in reversed(list(enumerate(steps))):
+        rows, cols = ends.T
+        bounds = np.vstack(
+            [_paths(down, rows, cols, step), _paths(across.T, cols, rows, step)]
+        ).cumsum(axis=0)
+        drawn = chances[..., hop].ravel() * (bounds[-1] + own_weight)
+        ends += step * _HEADINGS[(drawn >= bounds).sum(axis=0)]
+    return ends.reshape(*chances.shape[:2], 2)

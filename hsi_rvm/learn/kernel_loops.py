@@ -1,113 +1,131 @@
-"""The compiled inner loops of distances, and of the RBF and wavelet kernels."""
+"""The compiled loop of distances, and of the RBF and wavelet kernels that are built on them."""
+
+from collections.abc import Callable
+from functools import partial
 
 import numpy as np
 
 from hsi_rvm.arrays import Array
 from hsi_rvm.compute.jit import compiled
-from hsi_rvm.compute.lanes import cos_sin, exp_negative, fill, load, minimum, store
-from hsi_rvm.compute.tiles import deliver, fetch, four_from, new_tile
+from hsi_rvm.compute.lanes import cos_sin, exp_negative, fill, load, minimum, not_negative, store
+from hsi_rvm.compute.tiles import four_from, over_tiles
 
 # The product of this many tangents cannot overflow before their cosines scale it back.
-BANDS_PER_GROUP = 4
+_GROUP = 4
+# |x - v|^2 is x.x - 2 x.v + v.v, whose rounding grows with gamma v.v. This much of it is borne.
+_ROUNDING = {np.dtype(np.float32): 4e-5, np.dtype(np.float64): 1e-10}
 
 
-@compiled
-def _distance_tile(vectors: Array, tile: Array, out: Array) -> None:
-    """|x - v|^2. True differences keep their digits, unlike x.x - 2 x.v + v.v."""
-    for first in range(0, len(vectors), 4):
-        i, j, k, m = four_from(first, len(vectors))
-        a = b = c = d = fill(tile, 0)
-        for n in range(vectors.shape[1]):
-            x = load(tile, n, 0)
-            p, q, r, s = x - vectors[i, n], x - vectors[j, n], x - vectors[k, n], x - vectors[m, n]
-            a, b, c, d = a + p * p, b + q * q, c + r * r, d + s * s
-        store(out, i, 0, a)
-        store(out, j, 0, b)
-        store(out, k, 0, c)
-        store(out, m, 0, d)
+def _by_differences(vectors: Array, gamma: float, frequency: float, planes: Array) -> Array:
+    """The formula as it is written. It is slow, but keeps its digits however narrow the kernel."""
+    values = np.empty((len(vectors), planes.shape[1]))
+    for row, vector in zip(values, vectors.astype(float), strict=True):
+        gaps = planes - vector[:, None]
+        row[:] = np.einsum("ij,ij->j", gaps, gaps)
+        if gamma:
+            row[:] = np.exp(-np.minimum(row, 700 / gamma) * gamma)
+        if frequency:
+            row *= np.cos(frequency * gaps).prod(axis=0)
+    return values
 
 
-@compiled
-def least_distances(vectors: Array, starts: Array, planes: Array) -> Array:
-    """Each pixel's least squared distance to each run of vectors, as (runs, pixels).
+def _pairwise_in_numpy(
+    centre: Array, doubled: Array, _squares: Array, starts: Array, gamma: float, turns: float,
+    _tangents: Array, _cosines: Array, planes: Array, _scratch: Array, out: Array,
+) -> None:  # fmt: skip
+    values = _by_differences(doubled / -2, gamma, 2 * np.pi * turns, planes - centre[:, None])
+    out[:] = np.minimum.reduceat(values, starts[:-1])
 
-    Run k is vectors[starts[k] : starts[k + 1]].
+
+@compiled(_pairwise_in_numpy)
+def _pairwise(
+    centre: Array, doubled: Array, squares: Array, starts: Array, gamma: float, turns: float,
+    tangents: Array, cosines: Array, planes: Array, scratch: Array, out: Array,
+) -> None:  # fmt: skip
+    """`scratch` holds a tile of pixels, which become their cosines; their sines; and the values."""
+    bands, count, width = len(planes), len(doubled), scratch.shape[1]
+    values = 2 * bands
+    for offset in range(0, planes.shape[1], width):
+        start = min(offset, planes.shape[1] - width)  # the last tile overlaps
+        length = fill(scratch, 0)
+        for n in range(bands):
+            x = load(planes, n, start) - centre[n]
+            length = length + x * x
+            store(scratch, n, 0, x)
+        for first in range(0, count, 4):
+            i, j, k, m = four_from(first, count)
+            a, b = length + squares[i], length + squares[j]
+            c, d = length + squares[k], length + squares[m]
+            for n in range(bands):
+                x = load(scratch, n, 0)
+                a, b = a + x * doubled[i, n], b + x * doubled[j, n]
+                c, d = c + x * doubled[k, n], d + x * doubled[m, n]
+            store(scratch, values + i, 0, not_negative(a))
+            store(scratch, values + j, 0, not_negative(b))
+            store(scratch, values + k, 0, not_negative(c))
+            store(scratch, values + m, 0, not_negative(d))
+        if gamma:
+            for row in range(values, values + count):
+                store(scratch, row, 0, exp_negative(load(scratch, row, 0) * gamma))
+        if turns:
+            for n in range(bands):
+                cos, sin = cos_sin(load(scratch, n, 0) * turns)
+                store(scratch, n, 0, cos)
+                store(scratch, bands + n, 0, sin)
+            for first in range(0, count, 4):
+                i, j, k, m = four_from(first, count)
+                a, b = load(scratch, values + i, 0), load(scratch, values + j, 0)
+                c, d = load(scratch, values + k, 0), load(scratch, values + m, 0)
+                for group in range(cosines.shape[1]):
+                    for n in range(group * _GROUP, min((group + 1) * _GROUP, bands)):
+                        x, y = load(scratch, n, 0), load(scratch, bands + n, 0)
+                        a, b = a * (x + y * tangents[i, n]), b * (x + y * tangents[j, n])
+                        c, d = c * (x + y * tangents[k, n]), d * (x + y * tangents[m, n])
+                    a, b = a * cosines[i, group], b * cosines[j, group]
+                    c, d = c * cosines[k, group], d * cosines[m, group]
+                store(scratch, values + i, 0, a)
+                store(scratch, values + j, 0, b)
+                store(scratch, values + k, 0, c)
+                store(scratch, values + m, 0, d)
+        for run in range(len(out)):
+            least = load(scratch, values + starts[run], 0)
+            for row in range(values + starts[run] + 1, values + starts[run + 1]):
+                least = minimum(least, load(scratch, row, 0))
+            store(out, run, start, least)
+
+
+def pairwise(
+    vectors: Array, gamma: float = 0.0, frequency: float = 0.0, starts: Array | None = None
+) -> Callable[[Array], Array]:
+    """The function from planes (bands, pixels) to a value for each vector, (vectors, pixels).
+
+    That is the squared distance; with `gamma`, the RBF kernel; and with `frequency` too, the
+    wavelet kernel. With `starts`, row k is the least over vectors[starts[k] : starts[k + 1]].
     """
-    runs = len(starts) - 1
-    out = np.empty((runs, planes.shape[1]), planes.dtype)
-    tile, result = new_tile(len(planes), planes), new_tile(len(vectors), planes)
-    for start in range(0, planes.shape[1], tile.shape[1]):
-        fetch(planes, start, tile)
-        _distance_tile(vectors, tile, result)
-        for run in range(runs):
-            least = load(result, starts[run], 0)
-            for i in range(starts[run] + 1, starts[run + 1]):
-                least = minimum(least, load(result, i, 0))
-            store(result, run, 0, least)
-        deliver(result, out, start)
-    return out
-
-
-@compiled
-def _gaussian_tile(vectors: Array, gamma: float, tile: Array, out: Array) -> None:
-    _distance_tile(vectors, tile, out)
-    for i in range(len(vectors)):
-        store(out, i, 0, exp_negative(load(out, i, 0) * gamma))
-
-
-@compiled
-def gaussian(vectors: Array, gamma: float, planes: Array) -> Array:
-    """The RBF kernel between vectors (m, bands) and planes (bands, pixels), as (m, pixels)."""
-    out = np.empty((len(vectors), planes.shape[1]), planes.dtype)
-    tile, result = new_tile(len(planes), planes), new_tile(len(vectors), planes)
-    for start in range(0, planes.shape[1], tile.shape[1]):
-        fetch(planes, start, tile)
-        _gaussian_tile(vectors, gamma, tile, result)
-        deliver(result, out, start)
-    return out
-
-
-@compiled
-def _multiply_cosines(tangents: Array, cosines: Array, cos: Array, sin: Array, out: Array) -> None:
-    """out *= prod cos(u - v), by cos(u - v) = cos v (cos u + sin u tan v): two steps a band."""
-    bands = tangents.shape[1]
-    for first in range(0, len(tangents), 4):
-        i, j, k, m = four_from(first, len(tangents))
-        a, b, c, d = load(out, i, 0), load(out, j, 0), load(out, k, 0), load(out, m, 0)
-        for group in range(cosines.shape[1]):
-            for n in range(group * BANDS_PER_GROUP, min((group + 1) * BANDS_PER_GROUP, bands)):
-                x, y = load(cos, n, 0), load(sin, n, 0)
-                a, b = a * (x + y * tangents[i, n]), b * (x + y * tangents[j, n])
-                c, d = c * (x + y * tangents[k, n]), d * (x + y * tangents[m, n])
-            a, b = a * cosines[i, group], b * cosines[j, group]
-            c, d = c * cosines[k, group], d * cosines[m, group]
-        store(out, i, 0, a)
-        store(out, j, 0, b)
-        store(out, k, 0, c)
-        store(out, m, 0, d)
-
-
-@compiled
-def wavelet(
-    vectors: Array,
-    gamma: float,
-    centre: Array,
-    turns_per_unit: float,
-    tangents: Array,
-    cosines: Array,
-    planes: Array,
-) -> Array:
-    """`gaussian` times the product of cosines, whose angles are measured from `centre`."""
-    out = np.empty((len(vectors), planes.shape[1]), planes.dtype)
-    tile, sin = new_tile(len(planes), planes), new_tile(len(planes), planes)
-    result = new_tile(len(vectors), planes)
-    for start in range(0, planes.shape[1], tile.shape[1]):
-        fetch(planes, start, tile)
-        _gaussian_tile(vectors, gamma, tile, result)
-        for n in range(len(planes)):
-            c, s = cos_sin((load(tile, n, 0) - centre[n]) * turns_per_unit)
-            store(tile, n, 0, c)
-            store(sin, n, 0, s)
-        _multiply_cosines(tangents, cosines, tile, sin, result)
-        deliver(result, out, start)
-    return out
+    centre, precision = vectors.mean(axis=0), np.finfo(vectors.dtype).eps
+    centred = np.ascontiguousarray(vectors - centre)
+    squares = np.einsum("ij,ij->i", centred, centred)
+    if gamma * float(squares.max()) * float(precision) > _ROUNDING[vectors.dtype]:
+        if vectors.dtype == np.float64:
+            return partial(_by_differences, vectors, gamma, frequency)
+        finer = pairwise(vectors.astype(float), gamma, frequency)
+        return lambda planes: finer(planes.astype(float)).astype(planes.dtype)
+    tangents = cosines = centred  # unused without a frequency
+    if frequency:  # cos(u - v) = cos v (cos u + sin u tan v), which takes two steps a band
+        cos = np.cos(frequency * centred)
+        cos[np.abs(cos) < precision / 64] = precision / 64  # below rounding, yet it bounds tan
+        tangents = np.sin(frequency * centred) / cos
+        cosines = np.multiply.reduceat(cos, np.arange(0, len(centre), _GROUP), axis=1)
+    runs = np.arange(len(vectors) + 1) if starts is None else starts
+    arguments = (
+        centre,
+        -2 * centred,
+        squares,
+        runs,
+        gamma,
+        frequency / (2 * np.pi),
+        tangents,
+        cosines,
+    )
+    scratch = 2 * len(centre) + len(vectors)
+    return lambda planes: over_tiles(_pairwise, planes, len(runs) - 1, scratch, *arguments)

@@ -12,7 +12,7 @@ from hsi_rvm.arrays import Array, Singles
 from hsi_rvm.compute.threads import thread_map
 from hsi_rvm.compute.tiles import affine, planar
 from hsi_rvm.errors import HsiRvmError
-from hsi_rvm.learn import kernel_loops
+from hsi_rvm.learn.kernel_loops import pairwise
 from hsi_rvm.stage import Stage, expect, expect_shape
 
 FREQUENCY = 1.75  # of the Morlet wavelet h(u) = cos(1.75 u) exp(-u^2 / 2)
@@ -68,48 +68,29 @@ class Kernel(Stage):
         if callable(self.name):
             return lambda planes: planar(self(planes.T, vectors))
         if self.name == "wavelet":
-            return _wavelet_against(vectors, self.scale)
+            gamma = float(
+                np.clip(0.5 / self.scale / self.scale, 1e-300, np.finfo(vectors.dtype).max)
+            )
+            return pairwise(vectors, gamma, FREQUENCY / self.scale)
         if self.name == "rbf":
-            return partial(kernel_loops.gaussian, vectors, float(self.gamma))
+            return pairwise(vectors, float(self.gamma))
         if self.name == "exponential":
-            return partial(_exponential, vectors, float(self.gamma), float(self.power))
+            return partial(_exponential, pairwise(vectors), float(self.gamma), float(self.power))
         dot = partial(affine, vectors, np.zeros(len(vectors), vectors.dtype))
         if self.name == "linear":
             return dot
         return lambda planes: (self.gamma * dot(planes) + self.coef0) ** self.degree
 
 
-def squared_distances(vectors: Array, planes: Array) -> Array:
-    """Between vectors (m, bands) and planes (bands, pixels), as (m, pixels)."""
-    return kernel_loops.least_distances(vectors, np.arange(len(vectors) + 1), planes)
-
-
-def _exponential(vectors: Array, gamma: float, power: float, planes: Array) -> Array:
-    values = squared_distances(vectors, planes)
+def _exponential(
+    distances: Callable[[Array], Array], gamma: float, power: float, planes: Array
+) -> Array:
+    values = distances(planes)
     np.log(np.maximum(values, 1e-30, out=values), out=values)  # two steps are quicker than a power
     values *= power / 2
     np.exp(values, out=values)
     values *= -(gamma ** (power / 2))
     return np.asarray(np.exp(values, out=values))
-
-
-def _wavelet_against(vectors: Array, scale: float) -> Callable[[Array], Array]:
-    dtype = vectors.dtype
-    centre = vectors.mean(axis=0)
-    angles = (vectors - centre) * (FREQUENCY / scale)
-    cos = np.cos(angles)
-    tiny = np.finfo(dtype).eps / 64  # below rounding, yet it bounds the tangents
-    cos[np.abs(cos) < tiny] = tiny
-    groups = np.arange(0, vectors.shape[1], kernel_loops.BANDS_PER_GROUP)
-    return partial(
-        kernel_loops.wavelet,
-        vectors,
-        min(0.5 / scale / scale, float(np.finfo(dtype).max)),
-        centre,
-        FREQUENCY / (2 * np.pi * scale),
-        np.sin(angles) / cos,
-        np.multiply.reduceat(cos, groups, axis=1),
-    )
 
 
 @dataclass(frozen=True, eq=False)
@@ -132,7 +113,8 @@ class Expansion(Stage):
         if not len(self.vectors):
             out[:] = self.bias[:, None]
             return out
-        step = max(_CACHED_BYTES // (len(self.vectors) * out.itemsize) // 64, 4) * 64
+        # An odd number of tiles, or the rows would crowd into a few of the cache's sets.
+        step = (max(_CACHED_BYTES // (len(self.vectors) * out.itemsize) // 64, 4) | 1) * 64
         for start in range(0, planes.shape[1], step):
             part = np.ascontiguousarray(planes[:, start : start + step], out.dtype)
             out[:, start : start + step] = affine(self.weights, self.bias, self._basis(part))
@@ -149,9 +131,6 @@ class Expansion(Stage):
     @cached_property
     def _basis(self) -> Callable[[Array], Array]:
         return self.kernel.against(self.vectors)
-
-    def __getstate__(self) -> dict[str, Any]:
-        return {name: value for name, value in vars(self).items() if name != "_basis"}
 
 
 def typical_distance(X: Array, weights: Array | None = None) -> float:

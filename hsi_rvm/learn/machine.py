@@ -8,6 +8,7 @@ import numpy as np
 
 from hsi_rvm.arrays import Array
 from hsi_rvm.compute.threads import single_threaded_blas, thread_count, thread_map
+from hsi_rvm.compute.tiles import planar
 from hsi_rvm.errors import HsiRvmError
 from hsi_rvm.learn import mackay, sequential
 from hsi_rvm.learn.kernels import Expansion, Kernel
@@ -17,7 +18,7 @@ SOLVERS = {"sequential": sequential.solve, "mackay": mackay.solve}
 _DESIGN_ENTRIES = 40_000_000  # 320 MB
 _FEWEST_CANDIDATES = 128
 _MACKAY_CANDIDATES = 1500  # its first iterations are cubic in them
-_ROWS_PER_PART = 128
+_CACHED_ENTRIES = 2**17
 _WORTH_A_THREAD = 50_000  # design entries
 
 
@@ -69,7 +70,7 @@ def candidate_limit(rows: int, solver: str) -> int:
 
 
 class _Design(NamedTuple):
-    """The matrix [1, K], with K's columns centred and all scaled to unit norm.
+    """The matrix [1, K] transposed, with K's columns centred and all scaled to unit norm.
 
     A wide kernel's columns are nearly constant. Centred, they can enter without the bias's prior
     having to pay for their level, so the solver is not left with the bias alone.
@@ -82,29 +83,30 @@ class _Design(NamedTuple):
 
 
 def _design(kernel: Kernel, X: Array, candidates: Array, threads: int) -> _Design:
-    matrix, vectors = np.empty((len(X), len(candidates) + 1)), X[candidates].astype(np.float64)
-    parts = [slice(start, start + _ROWS_PER_PART) for start in range(0, len(X), _ROWS_PER_PART)]
+    matrix, planes = np.empty((len(candidates) + 1, len(X))), planar(X, np.float64)
+    means, norms, varies = np.zeros(len(matrix)), np.empty(len(matrix)), np.ones(len(matrix), bool)
+    matrix[BIAS], norms[BIAS] = len(X) ** -0.5, len(X) ** 0.5
+    step = max(_CACHED_ENTRIES // len(X), 16)
 
-    def fill(part: slice) -> Array:
-        matrix[part, BIAS] = 1
-        matrix[part, 1:] = kernel(X[part].astype(np.float64), vectors)
-        return np.asarray(matrix[part].sum(axis=0))
+    def fill(start: int) -> None:
+        own = slice(start + 1, start + 1 + step)
+        values = kernel.against(X[candidates[start : start + step]].astype(np.float64))(planes)
+        with np.errstate(all="ignore"):  # an overflow is reported below
+            means[own] = values.mean(axis=1)
+            values -= means[own, None]
+            sizes = np.sqrt(np.einsum("ij,ij->i", values, values))
+            varies[own] = ~(
+                sizes <= 1e-11 * np.sqrt(len(X)) * np.abs(means[own]) + 1e-100
+            )  # beyond rounding
+            norms[own] = np.where(varies[own], sizes, 1)
+            np.multiply(values, 1 / norms[own, None], out=matrix[own])
 
-    def centre(part: slice) -> Array:
-        matrix[part] -= means
-        return np.asarray(np.einsum("ij,ij->j", matrix[part], matrix[part]))
-
-    means = np.sum(thread_map(fill, parts, threads), axis=0) / len(X)
-    means[BIAS] = 0
-    norms = np.sqrt(np.sum(thread_map(centre, parts, threads), axis=0))
-    if not np.isfinite(norms).all():
+    thread_map(fill, range(0, len(candidates), step), threads)
+    if not (np.isfinite(norms).all() and np.isfinite(means).all()):
         raise HsiRvmError(
             "The kernel matrix holds NaN or overflows. Standardise the features, or lower the "
             "kernel's gamma or degree."
         )
-    varies = norms > 1e-11 * np.sqrt(len(X)) * np.abs(means) + 1e-100  # by more than rounding
-    norms[~varies] = 1
-    thread_map(lambda part: np.divide(matrix[part], norms, out=matrix[part]), parts, threads)
     return _Design(matrix, means, norms, varies)
 
 
@@ -153,9 +155,8 @@ def fit_machine(
         head = None if earlier is None else earlier[number]
         start = None if head is None else _resume(head, design, candidates)
         targets = np.ascontiguousarray(targets, np.float64)
-        problem = Problem(
-            design.matrix, design.norms, rows, targets, weights[rows], homes, regression
-        )
+        matrix = design.matrix if len(rows) == len(X) else design.matrix.take(rows, axis=1)
+        problem = Problem(matrix, design.norms, len(X), targets, weights[rows], homes, regression)
         return _unscaled(SOLVERS[options.solver](problem, options, start), design, candidates)
 
     # Larger classes take longest, so they go first and the threads finish together.

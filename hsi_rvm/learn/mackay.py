@@ -11,7 +11,7 @@ _UNDETERMINED = 1e-3  # of the largest gamma: such a weight is set by its prior 
 
 def solve(problem: Problem, options: SolverOptions, start: Start | None) -> Solution:
     active = np.union1d([BIAS], np.flatnonzero(problem.homes >= 0))
-    alpha = np.full(len(problem.homes), _FIRST_ALPHA / len(problem.design))
+    alpha = np.full(len(problem.homes), _FIRST_ALPHA / problem.all_rows)
     mean = np.zeros(len(problem.homes))
     if start is not None:
         alpha[start.active], mean[start.active] = start.alpha, start.mean

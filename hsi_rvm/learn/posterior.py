@@ -7,93 +7,156 @@ Notation follows Tipping (2001). `basis` is Phi transposed: (bases, rows). A noi
 import numpy as np
 
 from hsi_rvm.arrays import Array
-from hsi_rvm.compute.jit import compiled
-from hsi_rvm.compute.tiles import add_lower_products
+from hsi_rvm.compute.jit import compiled, inner
 
 _NEWTON_STEPS = 50
-_NEWTON_GAIN = 1e-4  # in log probability
+_NEWTON_GAIN = 1e-2  # in log probability. The last step is still taken
 _HALVINGS = 20
-_ROWS_PER_PASS = 128
 _SURE_ODDS = 1e-7  # a row this far from the boundary is left out of the Hessian
+_LEAST_PIVOT = 1e-13  # of its diagonal entry
 
 
-@compiled
-def likelihood(
-    y: Array, targets: Array, weights: Array, beta: float, slope: Array, curvature: Array
-) -> float:
-    """log p(t | y). Fills its first derivative in y, and minus its second, diag(B)."""
-    total = 0.0
-    for n in range(len(y)):
+@inner
+def _evaluate(
+    basis: Array, targets: Array, weights: Array, beta: float, alpha: Array, mean: Array,
+    slope: Array, curvature: Array,
+) -> float:  # fmt: skip
+    """log p(t | w) - w^T A w / 2. Fills the likelihood's derivative in y, and minus its second."""
+    total, outputs = 0.0, slope  # each output gives way to its slope
+    for n in range(len(outputs)):
+        outputs[n] = 0
+    for m in range(len(mean)):
+        weight = mean[m]
+        total -= alpha[m] * weight * weight / 2
+        for n in range(len(outputs)):
+            outputs[n] += weight * basis[m, n]
+    level = np.log(beta / (2 * np.pi)) if beta > 0 else 0.0
+    for n in range(len(outputs)):
+        y = outputs[n]
         if beta > 0:
-            error = targets[n] - y[n]
-            total += weights[n] * (np.log(beta / (2 * np.pi)) - beta * error * error) / 2
-            slope[n], curvature[n] = weights[n] * beta * error, weights[n] * beta
+            total += weights[n] * (level - beta * (targets[n] - y) * (targets[n] - y)) / 2
+            slope[n], curvature[n] = weights[n] * beta * (targets[n] - y), weights[n] * beta
         else:
             # Most rows of a one-vs-rest problem lie far from the boundary and need no logarithm.
-            odds = np.exp(-abs(y[n])) if abs(y[n]) < 25 else 0.0
+            odds = np.exp(-abs(y)) if abs(y) < 25 else 0.0
             tail = np.log(1 + odds) if odds > 1e-4 else odds
             likelier = 1 / (1 + odds)
-            total += weights[n] * (targets[n] * y[n] - max(y[n], 0.0) - tail)
-            slope[n] = weights[n] * (targets[n] - (likelier if y[n] > 0 else odds * likelier))
+            total += weights[n] * (targets[n] * y - max(y, 0.0) - tail)
+            slope[n] = weights[n] * (targets[n] - (likelier if y > 0 else odds * likelier))
             curvature[n] = weights[n] * odds * likelier * likelier if odds > _SURE_ODDS else 0.0
     return total
 
 
-@compiled
-def inverse_root(matrix: Array) -> Array:
-    """R = L^-1 where matrix = L L^T, so that its inverse is R^T R. It reads the lower half.
+@inner
+def _newton(
+    basis: Array, alpha: Array, mean: Array, slope: Array, gram: Array, root: Array, step: Array
+) -> float:
+    """Fill R = L^-1, where gram + A = L L^T, and the Newton step. Return the gain that it promises.
 
-    A pivot lost to rounding, as between near-duplicate bases, is raised to a floor: this
-    factorisation cannot fail.
+    L takes the place of `gram`. A pivot lost to rounding, as between near-duplicate bases, is
+    raised to a floor: unlike LAPACK's, this factorisation cannot fail.
     """
-    size = len(matrix)
-    lower, root = np.zeros((size, size)), np.zeros((size, size))
-    for i in range(size):
+    lower, gain = gram, 0.0
+    for i in range(len(alpha)):
+        pivot = gram[i, i] + alpha[i]
         for j in range(i + 1):
-            rest = matrix[i, j]
+            rest = gram[i, j] if j < i else pivot
             for k in range(j):
                 rest -= lower[i, k] * lower[j, k]
-            if j < i:
-                lower[i, j] = rest / lower[j, j]
-            else:
-                lower[i, i] = np.sqrt(max(rest, 1e-13 * matrix[i, i]))
+            lower[i, j] = rest / lower[j, j] if j < i else np.sqrt(max(rest, _LEAST_PIVOT * pivot))
+        for k in range(i):
+            root[i, k] = 0
         root[i, i] = 1 / lower[i, i]
         for j in range(i):
             factor = lower[i, j] / lower[i, i]
             for k in range(j + 1):
                 root[i, k] -= factor * root[j, k]
-    return root
+        gradient = -alpha[i] * mean[i]
+        for n in range(len(slope)):
+            gradient += basis[i, n] * slope[n]
+        step[i] = gradient
+    for i in range(len(alpha) - 1, -1, -1):  # R times the gradient, in its place
+        whitened = 0.0
+        for k in range(i + 1):
+            whitened += root[i, k] * step[k]
+        step[i], gain = whitened, gain + whitened * whitened / 2
+    for k in range(len(alpha)):  # and then R^T times that
+        total = 0.0
+        for i in range(k, len(alpha)):
+            total += root[i, k] * step[i]
+        step[k] = total
+    return gain
 
 
-@compiled
-def _posterior_root(basis: Array, curvature: Array, alpha: Array) -> Array:
-    """R with Sigma = (Phi^T B Phi + A)^-1 = R^T R."""
-    rows, count = np.empty(len(curvature), np.int64), 0
-    for n in range(len(curvature)):
-        rows[count] = n
-        count += curvature[n] > 0
-    size, roots = len(basis), np.sqrt(curvature)
-    lower, scaled = np.zeros((size, size)), np.zeros((size, _ROWS_PER_PASS))
-    for first in range(0, count, _ROWS_PER_PASS):
-        part = rows[first : min(first + _ROWS_PER_PASS, count)]
-        for m in range(size):
-            for i in range(len(part)):
-                scaled[m, i] = basis[m, part[i]] * roots[part[i]]
-        add_lower_products(scaled, len(part), lower)
-    for m in range(size):
-        lower[m, m] += alpha[m]
-    return inverse_root(lower)
+def _climb_in_numpy(
+    basis: Array, targets: Array, weights: Array, beta: float, alpha: Array, vectors: Array,
+    by_row: Array, squares: Array, _rows: Array, _space: Array,
+) -> float:  # fmt: skip
+    def objective(mean: Array) -> float:
+        y = mean @ basis
+        if beta > 0:
+            logs = (np.log(beta / (2 * np.pi)) - beta * (targets - y) ** 2) / 2
+        else:
+            logs = targets * y - np.logaddexp(0, y)
+        return float(weights @ logs - alpha @ mean**2 / 2)
+
+    mean, step = np.zeros(len(alpha)), vectors[1]
+    for _ in range(_NEWTON_STEPS):
+        tries, before = (mean + step / 2**n for n in range(_HALVINGS)), objective(mean)
+        mean = next((each for each in tries if objective(each) >= before), mean)
+        y = mean @ basis
+        expected = y if beta > 0 else np.exp(-np.logaddexp(0, -y))
+        curvature = weights * (beta or expected * (1 - expected))
+        slope, precision = weights * (beta or 1) * (targets - expected), basis * curvature @ basis.T
+        precision += np.diag(alpha + _LEAST_PIVOT * precision.diagonal())
+        root = np.linalg.inv(np.linalg.cholesky(precision))
+        whitened = root @ (basis @ slope - alpha * mean)
+        step, gain = whitened @ root, whitened @ whitened / 2
+        if beta > 0 or gain < _NEWTON_GAIN:
+            break
+    vectors[:2], by_row[:2], squares[0] = (mean, step), (slope, curvature), root
+    return float(objective(mean) + gain)
 
 
-@compiled
-def _log_prior(alpha: Array, mean: Array) -> float:
-    total = 0.0
-    for m in range(len(mean)):
-        total -= alpha[m] * mean[m] * mean[m] / 2
-    return total
+@compiled(_climb_in_numpy)
+def _climb(
+    basis: Array, targets: Array, weights: Array, beta: float, alpha: Array, vectors: Array,
+    by_row: Array, squares: Array, rows: Array, space: Array,
+) -> float:  # fmt: skip
+    """Return the objective that the last step promises. Beyond the results, arrays are scratch."""
+    mean, step, origin = vectors[0], vectors[1], vectors[2]
+    slope, curvature, roots = by_row[0], by_row[1], by_row[2]
+    root, gram, gain = squares[0], squares[1], 0.0
+    # The move from zero to the start counts as the first step, so a wild start is halved too.
+    objective = _evaluate(basis, targets, weights, beta, alpha, mean, slope, curvature)
+    for iteration in range(_NEWTON_STEPS):
+        share = 1.0
+        for halving in range(_HALVINGS + 1):
+            for m in range(len(mean)):
+                mean[m] = origin[m] + share * step[m]
+            value = _evaluate(basis, targets, weights, beta, alpha, mean, slope, curvature)
+            if value >= objective:
+                break
+            share = share / 2 if halving < _HALVINGS - 1 else 0.0  # the last try gives it up
+        count = 0
+        for n in range(len(curvature)):
+            rows[count], roots[count] = n, np.sqrt(curvature[n])
+            count += curvature[n] > 0
+        count += count == 0  # BLAS needs a row, and this one has no weight
+        scaled = space[: len(mean) * count].reshape(len(mean), count)
+        for m in range(len(mean)):
+            for n in range(count):
+                scaled[m, n] = basis[m, np.uint64(rows[n])] * roots[n]
+        np.dot(scaled, scaled.T, gram)
+        gain = _newton(basis, alpha, mean, slope, gram, root, step)
+        stuck, objective = iteration > 0 and value <= objective, value
+        if beta > 0 or stuck or gain < _NEWTON_GAIN:  # a Gaussian's first step is exact
+            break
+        for m in range(len(mean)):
+            origin[m] = mean[m]
+    return objective + gain
 
 
-@compiled
 def find_mode(
     basis: Array, targets: Array, weights: Array, beta: float, alpha: Array, start: Array
 ) -> tuple[Array, Array, Array, Array, float]:
@@ -102,40 +165,14 @@ def find_mode(
     Returns the mode, R with Sigma = R^T R, the likelihood's slope and curvature at each row, and
     the log evidence, log p(t | w) - w^T A w / 2 + log |A| / 2 + log |Sigma| / 2.
     """
-    slope, curvature = np.empty(len(targets)), np.empty(len(targets))
-    # The move from zero to `start` counts as the first step, so a wild start is halved too.
-    origin, mean, step = np.zeros(len(start)), start.copy(), start.copy()
-    objective = likelihood(np.zeros(len(targets)), targets, weights, beta, slope, curvature)
-    for iteration in range(_NEWTON_STEPS):
-        for halving in range(_HALVINGS + 1):
-            value = likelihood(np.dot(mean, basis), targets, weights, beta, slope, curvature)
-            value += _log_prior(alpha, mean)
-            if value >= objective or halving == _HALVINGS:
-                break
-            share = 0.5 if halving < _HALVINGS - 1 else 0.0  # the last try gives the step up
-            for m in range(len(mean)):
-                step[m] *= share
-                mean[m] = origin[m] + step[m]
-        root = _posterior_root(basis, curvature, alpha)
-        gradient = np.dot(basis, slope)
-        for m in range(len(mean)):
-            gradient[m] -= alpha[m] * mean[m]
-        whitened = np.dot(root, gradient)
-        stuck = iteration > 0 and value <= objective
-        settled = stuck or np.dot(whitened, whitened) / 2 < _NEWTON_GAIN
-        objective = value
-        origin, step = mean.copy(), np.dot(whitened, root)
-        for m in range(len(mean)):
-            mean[m] += step[m]
-        if beta > 0:  # the Gaussian objective is quadratic, so one step is exact
-            objective += np.dot(whitened, whitened) / 2
-        if settled or beta > 0:
-            break
+    size, count = basis.shape
+    vectors, by_row, squares = np.zeros((3, size)), np.empty((3, count)), np.zeros((2, size, size))
+    vectors[1] = start
+    scratch = np.empty(count, np.int64), np.empty(basis.size)
+    objective = _climb(basis, targets, weights, beta, alpha, vectors, by_row, squares, *scratch)
+    (mean, step, _), (slope, curvature, _), root = vectors, by_row, squares[0]
     # The last step is taken on the quadratic itself, so that Phi^T slope = A w holds exactly.
     # The sequential solver divides by tiny numbers, and would magnify any remainder.
-    moved = np.dot(step, basis)
-    for n in range(len(slope)):
-        slope[n] -= curvature[n] * moved[n]
-    for m in range(len(mean)):
-        objective += np.log(alpha[m]) / 2 + np.log(root[m, m])
-    return mean, root, slope, curvature, objective
+    slope -= curvature * (step @ basis)
+    evidence = objective + np.log(alpha).sum() / 2 + np.log(root.diagonal()).sum()
+    return mean + step, root, slope, curvature, float(evidence)

@@ -6,10 +6,9 @@ from typing import NamedTuple
 import numpy as np
 
 from hsi_rvm.arrays import Array
-from hsi_rvm.compute.jit import compiled
 from hsi_rvm.learn.posterior import find_mode
 
-BIAS = 0  # the design's column of ones
+BIAS = 0  # the design's candidate of ones
 _MAX_BETA = 1e10  # targets are standardised, so noise below 1e-5 of their spread counts as none
 
 
@@ -52,31 +51,18 @@ class State(NamedTuple):
         return gamma.clip(0, 1)
 
 
-@compiled
-def gather_columns(design: Array, rows: Array, columns: Array) -> Array:
-    """design[rows][:, columns].T"""
-    out = np.empty((len(columns), len(rows)))
-    for first in range(0, len(rows), 32):  # rows that stay in cache together
-        part = rows[first : first + 32]
-        for m in range(len(columns)):
-            target, column = out[m, first:], columns[m]
-            for i in range(len(part)):
-                target[i] = design[part[i], column]
-    return out
-
-
 @dataclass(frozen=True, eq=False)
 class Problem:
-    design: Array  # (all rows, candidates), shared between problems; columns have unit norm
-    norms: Array  # of the columns before they were scaled
-    rows: Array  # the design's rows that take part
-    targets: Array  # one for each of `rows`: from 0 to 1, or standardised for regression
+    design: Array  # Phi transposed, (candidates, rows), with the rows that take part
+    norms: Array  # by which each candidate was divided, to have unit norm over all rows
+    all_rows: int
+    targets: Array  # from 0 to 1, or standardised for regression
     weights: Array
-    homes: Array  # each candidate's place in `rows`, or -1 if it may not enter
+    homes: Array  # each candidate's own row, or -1 if it may not enter
     regression: bool = False
 
     def state(self, start: Start, beta: float) -> State:
-        basis = gather_columns(self.design, self.rows, start.active)
+        basis = self.design[start.active]
         mode = find_mode(basis, self.targets, self.weights, beta, start.alpha, start.mean)
         return State(start.active, start.alpha, beta, basis, *mode)
 

@@ -21,7 +21,7 @@ class HeldOutRidge:
 
     def __init__(self, kernel: Kernel, X: Array, targets: Array, ridge: Array | float) -> None:
         self._kernel, self._X, self._targets = kernel, X, targets
-        gram = kernel(X, X).astype(np.float64)
+        gram = kernel(X.astype(np.float64), X)
         gram[np.diag_indices_from(gram)] += ridge
         upper = lapack.dpotri(np.linalg.cholesky(gram).T, overwrite_c=True)[0]
         self._inverse = upper + np.triu(upper, 1).T

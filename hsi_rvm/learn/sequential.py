@@ -1,6 +1,6 @@
 """The sequential solver of Tipping and Faul (2003), with many actions on each approximation.
 
-A round finds the mode, scores every candidate once, and shortlists the promising ones. It then
+A round finds the mode, scores the candidates, and shortlists the promising ones. It then
 holds the Gaussian approximation and adds, deletes and re-estimates within the shortlist by
 rank-one updates. With C = B^-1 + Phi A^-1 Phi^T, the statistics are S = Phi^T C^-1 Phi
 ("sparsity") and Q = Phi^T C^-1 t ("quality"). `variance` is 1 / alpha: 0 for a basis left out.
@@ -10,16 +10,8 @@ import numpy as np
 
 from hsi_rvm.arrays import Array
 from hsi_rvm.compute.jit import compiled
-from hsi_rvm.learn.problem import (
-    BIAS,
-    Problem,
-    Solution,
-    SolverOptions,
-    Start,
-    State,
-    gather_columns,
-)
-from hsi_rvm.learn.screening import Ranking, ranking
+from hsi_rvm.learn.problem import BIAS, Problem, Solution, SolverOptions, Start, State
+from hsi_rvm.learn.screening import ranked
 
 # These three are for small models, and grow with the number of bases.
 _SHORTLIST = 32
@@ -31,140 +23,125 @@ _BROAD = 5e-3  # the seeds' alpha, for a basis whose values vary by about 1
 _LEAST_VARIANCE = 1e-12
 
 
-@compiled
 def shortlist(ratio: Array, homes: Array, active: Array) -> Array:
     """The active bases, then the best of each stretch of candidates.
 
     The best few overall would be near copies of each other.
     """
+    ratio = np.where(homes >= 0, ratio, 0)
+    ratio[active] = 0
     parts = max(_SHORTLIST, len(active) // 2)
-    chosen, count = np.empty(len(active) + parts, np.int64), len(active)
-    for m in range(len(active)):
-        chosen[m], ratio[active[m]] = active[m], 0
-    for part in range(parts):
-        best = 0.5
-        for j in range(part * len(ratio) // parts, (part + 1) * len(ratio) // parts):
-            if homes[j] >= 0 and ratio[j] > best:
-                best, chosen[count] = ratio[j], j
-        count += best > 0.5
-    return chosen[:count]
+    ends = np.arange(parts + 1) * len(ratio) // parts
+    stretches = np.minimum(ends[:-1, None] + np.arange(np.diff(ends).max()), ends[1:, None] - 1)
+    best = np.unique(stretches[np.arange(parts), ratio[stretches].argmax(axis=1)].clip(0))
+    return np.append(active, best[ratio[best] > 0.5])
 
 
-@compiled
-def statistics(
-    columns: Array, slope: Array, curvature: Array, root: Array, alpha: Array, mean: Array
-) -> tuple[Array, Array]:
-    """S and Q for `columns` (bases, rows), of which the first len(alpha) are active.
+def statistics(state: State, new: Array) -> tuple[Array, Array]:
+    """S and Q for the active bases, and then for the `new` ones (bases, rows).
 
     For active bases the identities S = A - A Sigma A and Q = A w avoid a cancellation.
     """
-    size = len(alpha)
-    sparsity, quality = np.zeros((len(columns), len(columns))), np.dot(columns, slope)
-    whitened = np.zeros((size, len(columns)))
-    if len(columns) > size:
-        weighted = columns[size:].copy()
-        for j in range(len(weighted)):
-            for n in range(len(curvature)):
-                weighted[j, n] *= curvature[n]
-        across = np.dot(columns, weighted.T)
-        inside = np.dot(root, across[:size])
-        for j in range(len(weighted)):
-            for m in range(size):
-                whitened[m, size + j] = inside[m, j]
-            for k in range(size, len(columns)):
-                sparsity[k, size + j] = across[k, j]
-    for m in range(size):
-        quality[m], sparsity[m, m] = alpha[m] * mean[m], alpha[m]
-        for j in range(size):
-            whitened[m, j] = -root[m, j] * alpha[j]
-    explained = np.dot(whitened.T, whitened)
-    for i in range(len(columns)):
-        for j in range(len(columns)):
-            sparsity[i, j] -= explained[i, j]
-    return sparsity, quality
+    size, weighted = len(state.alpha), new * state.curvature
+    whitened = np.hstack([-state.root * state.alpha, state.root @ (state.basis @ weighted.T)])
+    sparsity = -(whitened.T @ whitened)
+    sparsity[range(size), range(size)] += state.alpha
+    sparsity[size:, size:] += new @ weighted.T
+    return sparsity, np.append(state.alpha * state.mean, new @ state.slope)
 
 
-@compiled
-def best_variance(sparsity: float, quality: float, variance: float) -> tuple[float, float]:
-    """One basis's best variance, (q^2 - s) / s^2 or 0, and the gain in log evidence from it."""
-    outside = max(1 - variance * sparsity, 1e-14)
-    s, q = sparsity / outside, quality / outside
-    best = (q * q - s) / (s * s) if s > 0 and q * q > s else 0.0
-    if best == variance or s <= 0:
-        return variance, 0.0
-    new, old = 1 + best * s, 1 + variance * s
-    return best, (q * q * (best - variance) / (new * old) - np.log(new / old)) / 2
-
-
-@compiled
-def set_variance(sparsity: Array, quality: Array, variance: Array, i: int, value: float) -> None:
-    """Add, delete or re-estimate basis i: each changes C by a multiple of phi_i phi_i^T."""
-    change = value - variance[i]
-    kappa = change / max(1 + change * sparsity[i, i], 1e-14)
-    column, quality_i = sparsity[i].copy(), quality[i]
-    for j in range(len(column)):
-        factor = kappa * column[j]
-        quality[j] -= factor * quality_i
-        for k in range(len(column)):
-            sparsity[j, k] -= factor * column[k]
-    variance[i] = value
-
-
-@compiled
-def act(sparsity: Array, quality: Array, variance: Array, tol: float) -> float:
-    """Take the best action again and again, and return the gain. The first basis stays in."""
+def _act_in_numpy(
+    sparsity: Array, quality: Array, variance: Array, tol: float, _column: Array
+) -> float:
     total, additions = 0.0, 0
     for _ in range(max(_ACTIONS, 3 * len(variance))):
-        chosen, top, target = -1, tol, 0.0
-        for i in range(len(variance)):
-            if variance[i] == 0 and additions >= max(_ADDITIONS, len(variance) // 8):
-                continue
-            value, gain = best_variance(sparsity[i, i], quality[i], variance[i])
-            if i == BIAS:
-                value = max(value, _LEAST_VARIANCE)
-            elif value == 0 and variance[i] > 0:
-                gain = max(gain, 2 * tol)  # a useless basis goes, however little it costs
-            if gain > top:
-                chosen, top, target = i, gain, value
-        if chosen < 0:
+        outside = np.maximum(1 - variance * sparsity.diagonal(), 1e-14)
+        s, q = sparsity.diagonal() / outside, quality / outside
+        with np.errstate(all="ignore"):
+            best = np.where(s > 0, np.maximum(q * q - s, 0) / (s * s), variance)
+            new, old = 1 + best * s, 1 + variance * s
+            gains = np.where(
+                s > 0, (q * q * (best - variance) / (new * old) - np.log(new / old)) / 2, 0
+            )
+        best[BIAS] = max(best[BIAS], _LEAST_VARIANCE)
+        gains = np.where((best == 0) & (variance > 0), np.maximum(gains, 2 * tol), gains)
+        gains[(variance == 0) & (additions >= max(_ADDITIONS, len(variance) // 8))] = 0
+        if not gains[i := np.nan_to_num(gains).argmax()] > tol:
             break
-        additions += variance[chosen] == 0
-        set_variance(sparsity, quality, variance, chosen, target)
-        total += top
+        column, change = sparsity[i].copy(), best[i] - variance[i]
+        factors = change / max(1 + change * column[i], 1e-14) * column
+        quality -= factors * quality[i]
+        sparsity -= np.outer(factors, column)
+        total, additions, variance[i] = total + gains[i], additions + (variance[i] == 0), best[i]
     return total
 
 
-def _propose(problem: Problem, rank: Ranking, state: State, tol: float) -> tuple[Start, float]:
+@compiled(_act_in_numpy)
+def act(sparsity: Array, quality: Array, variance: Array, tol: float, column: Array) -> float:
+    """Take the best action again and again, and return the gain. The first basis stays in."""
+    total, additions, size = 0.0, 0, len(variance)
+    for _ in range(max(_ACTIONS, 3 * size)):
+        chosen, top, target = -1, tol, 0.0
+        for i in range(size):
+            outside = max(1 - variance[i] * sparsity[i, i], 1e-14)
+            s, q = sparsity[i, i] / outside, quality[i] / outside
+            best = max(q * q - s, 0.0) / (s * s)  # the variance of most evidence
+            closed = variance[i] == 0 and additions >= max(_ADDITIONS, size // 8)
+            if closed or s <= 0 or best == variance[i]:
+                continue
+            new, old = 1 + best * s, 1 + variance[i] * s
+            gain = (q * q * (best - variance[i]) / (new * old) - np.log(new / old)) / 2
+            if i == BIAS:
+                best = max(best, _LEAST_VARIANCE)
+            elif best == 0:
+                gain = max(gain, 2 * tol)  # a useless basis goes, however little it costs
+            if gain > top:
+                chosen, top, target = i, gain, best
+        if chosen < 0:
+            break
+        # To add, delete or re-estimate a basis changes C by a multiple of phi phi^T.
+        change, own_quality = target - variance[chosen], quality[chosen]
+        kappa = change / max(1 + change * sparsity[chosen, chosen], 1e-14)
+        for j in range(size):
+            column[j] = sparsity[chosen, j]
+        for j in range(size):
+            factor = kappa * column[j]
+            quality[j] -= factor * own_quality
+            for k in range(size):
+                sparsity[j, k] -= factor * column[k]
+        total, additions = total + top, additions + (variance[chosen] == 0)
+        variance[chosen] = target
+    return total
+
+
+def _propose(problem: Problem, state: State, round_: int, tol: float) -> tuple[Start, float]:
     """One round's actions: the new bases, and the gain that the approximation promises."""
-    chosen = shortlist(rank(state), problem.homes, state.active)
-    columns = gather_columns(problem.design, problem.rows, chosen)
-    sparsity, quality = statistics(
-        columns, state.slope, state.curvature, state.root, state.alpha, state.mean
-    )
+    chosen = shortlist(ranked(problem, state, round_), problem.homes, state.active)
+    sparsity, quality = statistics(state, problem.design[chosen[len(state.active) :]])
     variance = np.zeros(len(chosen))
     variance[: len(state.alpha)] = 1 / state.alpha
-    gain = act(sparsity, quality, variance, tol)
+    gain = act(sparsity, quality, variance, tol, np.empty(len(chosen)))
     if not (np.isfinite(gain) and np.abs(variance).max() < 1e100 and np.abs(quality).max() < 1e100):
         return Start(state.active, state.alpha, state.mean), 0.0  # rounding overtook the updates
     kept = variance > 0
     return Start(chosen[kept], 1 / variance[kept], (variance * quality)[kept]), gain
 
 
-def _seed(problem: Problem, rank: Ranking, tol: float) -> State:
+def _seed(problem: Problem, tol: float) -> State:
     """Start from waves of bases under a broad prior, drawn where the residuals are large.
 
     A wide kernel needs pairs of bases with large, opposite weights. Neither helps alone, so
     adding one at a time from an empty model stops early, at lower evidence and accuracy.
     """
     rng = np.random.default_rng(0)
-    broad = _BROAD / len(problem.design)
+    broad = _BROAD / problem.all_rows
     start = Start(np.array([BIAS]), np.array([broad]), np.zeros(1))
     state = problem.state(start, problem.first_beta)
-    minority = min(problem.targets.sum(), len(problem.rows) - problem.targets.sum())
+    minority = min(problem.targets.sum(), len(problem.targets) - problem.targets.sum())
     most = max(_WAVES) if problem.regression else 8 + int(3 * minority)
     for wave, size in enumerate(_WAVES):
         if wave:
-            start, _ = _propose(problem, rank, state, 10 * tol)
+            start, _ = _propose(problem, state, wave - len(_WAVES), 10 * tol)
         residual = np.where(problem.homes >= 0, np.abs(state.slope)[problem.homes], 0)
         residual[start.active] = 0
         drawn = np.argsort(-residual / rng.exponential(size=len(residual)))[: min(size, most)]
@@ -177,16 +154,15 @@ def _seed(problem: Problem, rank: Ranking, tol: float) -> State:
 
 def solve(problem: Problem, options: SolverOptions, start: Start | None) -> Solution:
     """Repeat rounds until no action gains `tol` or the true evidence stalls; keep the best."""
-    rank = ranking(problem)
     if start is None:
-        state = _seed(problem, rank, options.tol)
+        state = _seed(problem, options.tol)
     else:
         state = problem.state(start, problem.first_beta)
     best, stalled = state._replace(evidence=-np.inf), 0  # the start is not sparse yet
-    progress = options.tol * max(10, len(problem.rows) / 10)  # evidence grows with the rows
+    progress = options.tol * max(10, len(problem.targets) / 10)  # evidence grows with the rows
     for iteration in range(1, options.max_iter + 1):
         before = state.evidence
-        proposal, gain = _propose(problem, rank, state, options.tol)
+        proposal, gain = _propose(problem, state, iteration - 1, options.tol)
         state = problem.state(proposal, state.beta)
         if problem.regression:
             state = problem.state(proposal, problem.next_beta(state, options))

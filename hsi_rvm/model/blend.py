@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from hsi_rvm.arrays import Array, Doubles
-from hsi_rvm.compute.jit import compiled_exactly
+from hsi_rvm.compute.jit import compiled
 from hsi_rvm.stage import Stage, expect, expect_shape
 
 
@@ -25,15 +25,22 @@ class Prediction(NamedTuple):
     inputs: Array
 
 
-@compiled_exactly
+def _argmax_in_numpy(planes: Array, _best: Array, out: Array) -> None:
+    out[:] = planes.argmax(axis=0)
+
+
+@compiled(_argmax_in_numpy)
+def _argmax(planes: Array, best: Array, out: Array) -> None:
+    for k in range(1, len(planes)):
+        for n in range(len(best)):
+            out[n] = k if planes[k, n] > best[n] else out[n]
+            best[n] = max(best[n], planes[k, n])
+
+
 def _winners(probabilities: Array) -> Array:
     """probabilities.argmax(axis=0), which NumPy computes slowly."""
-    best, winners = probabilities[0].copy(), np.zeros(probabilities.shape[1], np.int32)
-    for k in range(1, len(probabilities)):
-        row = probabilities[k]
-        for n in range(len(best)):
-            winners[n] = k if row[n] > best[n] else winners[n]
-            best[n] = max(best[n], row[n])
+    winners = np.zeros(probabilities.shape[1], np.int32)
+    _argmax(np.ascontiguousarray(probabilities), probabilities[0].copy(), winners)
     return winners
 
 

@@ -1,12 +1,14 @@
 """One view of a pixel's features, and the KPCA and RVM that were fitted to it."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 
 from hsi_rvm.arrays import Array, Integers, Singles
 from hsi_rvm.compute.tiles import affine
-from hsi_rvm.learn.kernel_loops import least_distances
+from hsi_rvm.learn.kernel_loops import pairwise
 from hsi_rvm.learn.kernels import Expansion
 from hsi_rvm.stage import Stage, expect, expect_shape
 
@@ -66,9 +68,13 @@ class Prototypes(Stage):
 
         The least of a pixel's is its novelty.
         """
-        distances = least_distances(self.vectors, self.starts, inputs)
+        distances = self._least(inputs)
         distances *= self.radius**-2
         return distances
+
+    @cached_property
+    def _least(self) -> Callable[[Array], Array]:
+        return pairwise(self.vectors, starts=self.starts)
 
 
 @dataclass(frozen=True, eq=False)

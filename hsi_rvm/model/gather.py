@@ -88,7 +88,7 @@ def _walk_ends(
             own_weight,
             starts[:, axes],
             np.array(sum(smoothing[: n + 1], ())),
-            chances[:, n].copy(),
+            chances[:, n],
         )
         for n in range(len(smoothing))
     ]
@@ -111,19 +111,20 @@ def features_at(
         kept = np.zeros(lines.valid.shape, bool)
         kept[*own.T] = True
         # A walk needs the links up to `margin` lines ahead, and may end as many lines behind.
+        # Walks start in batches of `margin` lines.
         held: deque[Array] = deque()
         store = []
-        for at in range(len(kept) + 2 * margin):
+        for at in range(len(kept) + 3 * margin):
             if at < len(kept):
                 held.append(next(lines.features))
-            due = slice(*np.searchsorted(starts[:, 0], [at - margin, at - margin + 1]))
-            if margin and due.stop > due.start:
+            due = slice(*np.searchsorted(starts[:, 0], [at - 2 * margin, at - margin]))
+            if due.stop > due.start and at % margin == 0:
                 ends[due] = _walk_ends(
                     lines, starts[due], chances[numbers[due]], walks.smoothing, cube.column_major
                 )
                 kept[tuple(ends[due].T)] = True
-            if at >= 2 * margin:
-                store.append(held.popleft().T[kept[at - 2 * margin]])
+            if at >= 3 * margin:
+                store.append(held.popleft().T[kept[at - 3 * margin]])
         keys, strides = np.flatnonzero(kept), np.array([lines.valid.shape[1], 1])
         return FeatureTable(
             np.concatenate(store),

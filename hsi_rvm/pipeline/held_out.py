@@ -8,7 +8,7 @@ from scipy.special import softmax
 
 from hsi_rvm.arrays import Array
 from hsi_rvm.compute.tiles import planar
-from hsi_rvm.learn.kernels import squared_distances
+from hsi_rvm.learn.kernel_loops import pairwise
 from hsi_rvm.learn.sampling import spread_over
 from hsi_rvm.model.blend import Evidence
 from hsi_rvm.model.expert import Prototypes, View
@@ -45,7 +45,7 @@ class Pupil:
     def held_out_distances(self, training: TrainingSet, rows: Array, groups: Array) -> Array:
         """As the prototypes give them, (classes, rows), without each row's own group."""
         inputs = self.view.on_rows(training.table.take(rows).features)
-        gaps = squared_distances(self.prototypes.vectors, planar(inputs))
+        gaps = pairwise(self.prototypes.vectors)(planar(inputs))
         gaps[groups[self.prototype_rows, None] == groups[rows]] = gaps.max()
         return np.asarray(
             np.minimum.reduceat(gaps, self.prototypes.starts[:-1]) / self.prototypes.radius**2
