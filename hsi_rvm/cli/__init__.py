@@ -1,5 +1,6 @@
 """The command line: flags in, text out. Commands import their work, so that `--help` is quick."""
 
+import gc
 import io
 import signal
 import sys
@@ -53,4 +54,9 @@ def main() -> None:
     signal.signal(signal.SIGTERM, lambda number, _: sys.exit(128 + number))
     if isinstance(sys.stdout, io.TextIOWrapper):  # class names may not fit the terminal's encoding
         sys.stdout.reconfigure(errors="replace")
-    cli(prog_name="hsi-rvm")
+    # Importing numba and SciPy makes a great many objects that are never garbage.
+    gc.set_threshold(100_000)
+    try:
+        cli(prog_name="hsi-rvm")
+    finally:
+        gc.freeze()  # so that Python does not sweep them all as it exits

@@ -93,6 +93,20 @@ def load(_: Any, array: Any, row: Any, col: Any) -> Any:
 
 
 @_intrinsic
+def prefetch(_: Any, array: Any, row: Any, col: Any) -> Any:
+    """Ask for the lanes at array[row, col] to be cached soon. They may lie past its end."""
+
+    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> None:
+        first = builder.bitcast(_address(context, builder, signature, arguments), cgutils.voidptr_t)
+        kind = ir.FunctionType(ir.VoidType(), [cgutils.voidptr_t, _INT, _INT, _INT])
+        function = cgutils.get_or_insert_function(builder.module, kind, "llvm.prefetch.p0")
+        for line in range(0, BYTES, 64):  # to read, into the second-level cache, as data
+            builder.call(function, [builder.gep(first, [_INT(line)]), _INT(0), _INT(2), _INT(1)])
+
+    return types.void(array, row, col), generate
+
+
+@_intrinsic
 def store(_: Any, array: Any, row: Any, col: Any, value: Any) -> Any:
     """Write lanes from array[row, col] onward. Bounds are not checked."""
 

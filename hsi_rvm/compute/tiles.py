@@ -12,7 +12,7 @@ from numpy.typing import DTypeLike
 
 from hsi_rvm.arrays import Array
 from hsi_rvm.compute.jit import compiled, inner
-from hsi_rvm.compute.lanes import BYTES, fill, load, store
+from hsi_rvm.compute.lanes import BYTES, fill, load, prefetch, store
 
 
 def over_tiles(
@@ -44,6 +44,25 @@ def four_from(first: int, count: int) -> tuple[int, int, int, int]:
     return first, min(first + 1, last), min(first + 2, last), min(first + 3, last)
 
 
+@inner
+def multiply_tile(
+    weights: Array, bias: Array, tile: Array, first_row: int, out: Array, start: int
+) -> None:
+    """out[:, start:] = weights @ tile[first_row:] + bias, for one tile of pixels."""
+    for first in range(0, len(weights), 4):
+        i, j, k, m = four_from(first, len(weights))
+        a, b = fill(tile, bias[i]), fill(tile, bias[j])
+        c, d = fill(tile, bias[k]), fill(tile, bias[m])
+        for n in range(weights.shape[1]):
+            x = load(tile, first_row + n, 0)
+            a, b = a + x * weights[i, n], b + x * weights[j, n]
+            c, d = c + x * weights[k, n], d + x * weights[m, n]
+        store(out, i, start, a)
+        store(out, j, start, b)
+        store(out, k, start, c)
+        store(out, m, start, d)
+
+
 def _multiply_in_numpy(
     weights: Array, bias: Array, planes: Array, _tile: Array, out: Array
 ) -> None:
@@ -52,22 +71,13 @@ def _multiply_in_numpy(
 
 @compiled(_multiply_in_numpy)
 def _multiply(weights: Array, bias: Array, planes: Array, tile: Array, out: Array) -> None:
-    for offset in range(0, planes.shape[1], tile.shape[1]):
-        start = min(offset, planes.shape[1] - tile.shape[1])  # the last tile overlaps
+    width = tile.shape[1]
+    for offset in range(0, planes.shape[1], width):
+        start = min(offset, planes.shape[1] - width)  # the last tile overlaps
         for n in range(len(planes)):
             store(tile, n, 0, load(planes, n, start))
-        for first in range(0, len(weights), 4):
-            i, j, k, m = four_from(first, len(weights))
-            a, b = fill(tile, bias[i]), fill(tile, bias[j])
-            c, d = fill(tile, bias[k]), fill(tile, bias[m])
-            for n in range(len(planes)):
-                x = load(tile, n, 0)
-                a, b = a + x * weights[i, n], b + x * weights[j, n]
-                c, d = c + x * weights[k, n], d + x * weights[m, n]
-            store(out, i, start, a)
-            store(out, j, start, b)
-            store(out, k, start, c)
-            store(out, m, start, d)
+            prefetch(planes, n, start + 2 * width)
+        multiply_tile(weights, bias, tile, len(tile) - len(planes), out, start)
 
 
 def affine(weights: Array, bias: Array, planes: Array) -> Array:

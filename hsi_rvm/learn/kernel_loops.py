@@ -7,8 +7,17 @@ import numpy as np
 
 from hsi_rvm.arrays import Array
 from hsi_rvm.compute.jit import compiled
-from hsi_rvm.compute.lanes import cos_sin, exp_negative, fill, load, minimum, not_negative, store
-from hsi_rvm.compute.tiles import four_from, over_tiles
+from hsi_rvm.compute.lanes import (
+    cos_sin,
+    exp_negative,
+    fill,
+    load,
+    minimum,
+    not_negative,
+    prefetch,
+    store,
+)
+from hsi_rvm.compute.tiles import affine, four_from, multiply_tile, over_tiles
 
 # The product of this many tangents cannot overflow before their cosines scale it back.
 _GROUP = 4
@@ -31,16 +40,20 @@ def _by_differences(vectors: Array, gamma: float, frequency: float, planes: Arra
 
 def _pairwise_in_numpy(
     centre: Array, doubled: Array, _squares: Array, starts: Array, gamma: float, turns: float,
-    _tangents: Array, _cosines: Array, planes: Array, _scratch: Array, out: Array,
+    _tangents: Array, _cosines: Array, weights: Array, bias: Array,
+    planes: Array, _scratch: Array, out: Array,
 ) -> None:  # fmt: skip
     values = _by_differences(doubled / -2, gamma, 2 * np.pi * turns, planes - centre[:, None])
-    out[:] = np.minimum.reduceat(values, starts[:-1])
+    out[:] = (
+        weights @ values + bias[:, None] if len(bias) else np.minimum.reduceat(values, starts[:-1])
+    )
 
 
 @compiled(_pairwise_in_numpy)
 def _pairwise(
     centre: Array, doubled: Array, squares: Array, starts: Array, gamma: float, turns: float,
-    tangents: Array, cosines: Array, planes: Array, scratch: Array, out: Array,
+    tangents: Array, cosines: Array, weights: Array, bias: Array,
+    planes: Array, scratch: Array, out: Array,
 ) -> None:  # fmt: skip
     """`scratch` holds a tile of pixels, which become their cosines; their sines; and the values."""
     bands, count, width = len(planes), len(doubled), scratch.shape[1]
@@ -52,6 +65,7 @@ def _pairwise(
             x = load(planes, n, start) - centre[n]
             length = length + x * x
             store(scratch, n, 0, x)
+            prefetch(planes, n, start + 2 * width)
         for first in range(0, count, 4):
             i, j, k, m = four_from(first, count)
             a, b = length + squares[i], length + squares[j]
@@ -87,6 +101,9 @@ def _pairwise(
                 store(scratch, values + j, 0, b)
                 store(scratch, values + k, 0, c)
                 store(scratch, values + m, 0, d)
+        if len(bias):
+            multiply_tile(weights, bias, scratch, values, out, start)
+            continue
         for run in range(len(out)):
             least = load(scratch, values + starts[run], 0)
             for row in range(values + starts[run] + 1, values + starts[run + 1]):
@@ -94,22 +111,39 @@ def _pairwise(
             store(out, run, start, least)
 
 
+def _more_exactly(
+    vectors: Array, gamma: float, frequency: float, sums: tuple[Array, Array] | None
+) -> Callable[[Array], Array]:
+    if vectors.dtype == np.float32:
+        finer = pairwise(vectors.astype(float), gamma, frequency)
+    else:
+        finer = partial(_by_differences, vectors, gamma, frequency)
+
+    def values(planes: Array) -> Array:
+        found = finer(planes.astype(float)).astype(planes.dtype)
+        return affine(*sums, found) if sums else found
+
+    return values
+
+
 def pairwise(
-    vectors: Array, gamma: float = 0.0, frequency: float = 0.0, starts: Array | None = None
+    vectors: Array,
+    gamma: float = 0.0,
+    frequency: float = 0.0,
+    starts: Array | None = None,
+    sums: tuple[Array, Array] | None = None,
 ) -> Callable[[Array], Array]:
     """The function from planes (bands, pixels) to a value for each vector, (vectors, pixels).
 
     That is the squared distance; with `gamma`, the RBF kernel; and with `frequency` too, the
     wavelet kernel. With `starts`, row k is the least over vectors[starts[k] : starts[k + 1]].
+    With `sums`, which is weights and a bias, the rows are weights @ values + bias.
     """
     centre, precision = vectors.mean(axis=0), np.finfo(vectors.dtype).eps
     centred = np.ascontiguousarray(vectors - centre)
     squares = np.einsum("ij,ij->i", centred, centred)
     if gamma * float(squares.max()) * float(precision) > _ROUNDING[vectors.dtype]:
-        if vectors.dtype == np.float64:
-            return partial(_by_differences, vectors, gamma, frequency)
-        finer = pairwise(vectors.astype(float), gamma, frequency)
-        return lambda planes: finer(planes.astype(float)).astype(planes.dtype)
+        return _more_exactly(vectors, gamma, frequency, sums)
     tangents = cosines = centred  # unused without a frequency
     if frequency:  # cos(u - v) = cos v (cos u + sin u tan v), which takes two steps a band
         cos = np.cos(frequency * centred)
@@ -117,6 +151,7 @@ def pairwise(
         tangents = np.sin(frequency * centred) / cos
         cosines = np.multiply.reduceat(cos, np.arange(0, len(centre), _GROUP), axis=1)
     runs = np.arange(len(vectors) + 1) if starts is None else starts
+    weights, bias = sums or (centred[:0], centre[:0])
     arguments = (
         centre,
         -2 * centred,
@@ -127,5 +162,5 @@ def pairwise(
         tangents,
         cosines,
     )
-    scratch = 2 * len(centre) + len(vectors)
-    return lambda planes: over_tiles(_pairwise, planes, len(runs) - 1, scratch, *arguments)
+    rows, scratch = len(bias) or len(runs) - 1, 2 * len(centre) + len(vectors)
+    return lambda planes: over_tiles(_pairwise, planes, rows, scratch, *arguments, weights, bias)

@@ -19,7 +19,7 @@ FREQUENCY = 1.75  # of the Morlet wavelet h(u) = cos(1.75 u) exp(-u^2 / 2)
 _GAMMA_SCALE_SQUARED = (1 + FREQUENCY**2) / 2  # near 0, h(d / scale) is exp(-gamma d^2)
 NAMES = ("wavelet", "rbf", "linear", "poly")
 _COLUMNS = 128  # of a kernel matrix, that a thread takes at once
-_CACHED_BYTES = 2**19  # kernel values held at once, sized for the second-level cache
+_HELD_VALUES = 2**21  # of a kernel, at most, while they are summed
 
 
 @dataclass(frozen=True)
@@ -62,18 +62,24 @@ class Kernel(Stage):
             return matrix
         return self.against(X)(planar(Y, X.dtype))
 
-    def against(self, vectors: Array) -> Callable[[Array], Array]:
-        """The function from planes (bands, pixels) to k(pixel, vector) as (vectors, pixels)."""
+    def against(
+        self, vectors: Array, sums: tuple[Array, Array] | None = None
+    ) -> Callable[[Array], Array]:
+        """The function from planes (bands, pixels) to k(pixel, vector) as (vectors, pixels).
+
+        With `sums`, which is weights and a bias, it gives weights @ k + bias.
+        """
         vectors = np.array(vectors, order="C")
+        if self.name == "wavelet":
+            gamma = np.clip(0.5 / self.scale / self.scale, 1e-300, np.finfo(vectors.dtype).max)
+            return pairwise(vectors, float(gamma), FREQUENCY / self.scale, sums=sums)
+        if self.name == "rbf":
+            return pairwise(vectors, float(self.gamma), sums=sums)
+        if sums:
+            basis = self.against(vectors)
+            return lambda planes: affine(*sums, basis(planes))
         if callable(self.name):
             return lambda planes: planar(self(planes.T, vectors))
-        if self.name == "wavelet":
-            gamma = float(
-                np.clip(0.5 / self.scale / self.scale, 1e-300, np.finfo(vectors.dtype).max)
-            )
-            return pairwise(vectors, gamma, FREQUENCY / self.scale)
-        if self.name == "rbf":
-            return pairwise(vectors, float(self.gamma))
         if self.name == "exponential":
             return partial(_exponential, pairwise(vectors), float(self.gamma), float(self.power))
         dot = partial(affine, vectors, np.zeros(len(vectors), vectors.dtype))
@@ -109,16 +115,15 @@ class Expansion(Stage):
 
     def __call__(self, planes: Array) -> Array:
         """(features, pixels) to (outputs, pixels), in the float type of the vectors."""
-        out = np.empty((len(self.bias), planes.shape[1]), self.vectors.dtype)
-        if not len(self.vectors):
-            out[:] = self.bias[:, None]
-            return out
-        # An odd number of tiles, or the rows would crowd into a few of the cache's sets.
-        step = (max(_CACHED_BYTES // (len(self.vectors) * out.itemsize) // 64, 4) | 1) * 64
-        for start in range(0, planes.shape[1], step):
-            part = np.ascontiguousarray(planes[:, start : start + step], out.dtype)
-            out[:, start : start + step] = affine(self.weights, self.bias, self._basis(part))
-        return out
+        dtype, pixels = self.vectors.dtype, planes.shape[1]
+        if not (len(self.vectors) and pixels):
+            return np.repeat(self.bias[:, None], pixels, axis=1)
+        step = max(_HELD_VALUES // len(self.vectors), _COLUMNS)
+        parts = [
+            self._function(np.ascontiguousarray(planes[:, at : at + step], dtype))
+            for at in range(0, pixels, step)
+        ]
+        return parts[0] if len(parts) == 1 else np.hstack(parts)
 
     def on_rows(self, X: Array) -> Array:
         """(samples, features) to (samples, outputs)."""
@@ -129,8 +134,8 @@ class Expansion(Stage):
         return Expansion(self.kernel, *arrays)
 
     @cached_property
-    def _basis(self) -> Callable[[Array], Array]:
-        return self.kernel.against(self.vectors)
+    def _function(self) -> Callable[[Array], Array]:
+        return self.kernel.against(self.vectors, (np.ascontiguousarray(self.weights), self.bias))
 
 
 def typical_distance(X: Array, weights: Array | None = None) -> float:

@@ -7,6 +7,7 @@ import numpy as np
 
 from hsi_rvm.arrays import Array, Doubles
 from hsi_rvm.compute.jit import compiled
+from hsi_rvm.compute.tiles import affine
 from hsi_rvm.stage import Stage, expect, expect_shape
 
 
@@ -23,6 +24,13 @@ class Prediction(NamedTuple):
     probabilities: Array  # (classes, pixels)
     novelty: Array
     inputs: Array
+
+
+def nearness(novelty: Array, knots: Array) -> Array:
+    """(knots, pixels): the weights of linear interpolation between the knots."""
+    numbers = np.arange(len(knots), dtype=np.float32)
+    place = np.interp(novelty, knots, numbers).astype(np.float32)
+    return np.asarray(np.maximum(1 - np.abs(place - numbers[:, None]), 0))
 
 
 def _argmax_in_numpy(planes: Array, _best: Array, out: Array) -> None:
@@ -118,18 +126,23 @@ class Blend(Stage):
     def needs_novelty(self) -> bool:
         return len(self.knots) > 1 or self.veto is not None or self.calibration is not None
 
-    def __call__(self, evidence: Evidence) -> Prediction:
-        def at_novelty(values: Array) -> Array:
-            return np.asarray(np.interp(evidence.novelty, self.knots, values), np.float32)
+    def _at_novelty(self, novelty: Array) -> Array:
+        """Each source's weight and then the inverse temperature, (sources + 1, pixels)."""
+        temperatures = self.calibration.inverse_temperatures if self.calibration else self.knots
+        table = np.array([*self.weights.T, temperatures], np.float32)
+        return affine(table, np.zeros(len(table), np.float32), nearness(novelty, self.knots))
 
+    def __call__(self, evidence: Evidence) -> Prediction:
+        *source_weights, inverse_temperature = self._at_novelty(evidence.novelty)
         blended = evidence.probabilities[0]
         if len(evidence.probabilities) > 1:
-            blended = np.zeros_like(blended)
-            for probabilities, weights in zip(evidence.probabilities, self.weights.T, strict=True):
-                blended += probabilities * at_novelty(weights)
+            blended = blended * source_weights[0]
+            for probabilities, weights in zip(
+                evidence.probabilities[1:], source_weights[1:], strict=True
+            ):
+                blended += probabilities * weights
             blended = self.veto(blended, evidence) if self.veto else blended
         winners = _winners(blended)
         if self.calibration:
-            inverse_temperature = at_novelty(self.calibration.inverse_temperatures)
             blended = self.calibration(blended, inverse_temperature, evidence.distances)
         return Prediction(winners, blended, evidence.novelty, evidence.inputs)

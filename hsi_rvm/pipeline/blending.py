@@ -6,17 +6,12 @@ import numpy as np
 from scipy.special import softmax
 
 from hsi_rvm.arrays import Array
-from hsi_rvm.model.blend import Blend
+from hsi_rvm.model.blend import Blend, nearness
 from hsi_rvm.pipeline import defaults
 from hsi_rvm.pipeline.held_out import Trial
 
 _PARTS = 4  # candidate weights are multiples of one over this
 _INVERSE_TEMPERATURES = np.geomspace(0.5, 5, 5, dtype=np.float32)
-
-
-def nearness(novelty: Array, knots: Array) -> Array:
-    """(knots, pixels): how much each pixel says of each knot."""
-    return np.array([np.interp(novelty, knots, unit) for unit in np.eye(len(knots))])
 
 
 def _brier_losses(trial: Trial, candidates: Array) -> Array:

@@ -5,9 +5,8 @@ from dataclasses import replace
 import numpy as np
 
 from hsi_rvm.arrays import Array
-from hsi_rvm.model.blend import Blend, Calibration
+from hsi_rvm.model.blend import Blend, Calibration, nearness
 from hsi_rvm.pipeline import defaults
-from hsi_rvm.pipeline.blending import nearness
 from hsi_rvm.pipeline.held_out import Trial
 
 _INVERSE_TEMPERATURES = np.geomspace(0.1, 8, 40)
