@@ -2,6 +2,7 @@
 
 import os
 import pickle
+import re
 import sys
 from functools import partial
 
@@ -9,6 +10,7 @@ import h5py
 import numpy as np
 import rasterio
 import spectral
+from llvmlite import binding
 from protocols import HSI_RVM, indian_pines, markdown, measured, quickest
 from scipy.io import loadmat, savemat
 from sklearn.ensemble import RandomForestClassifier
@@ -85,6 +87,20 @@ def rate(classifier, X, y, pixels):
     return pixels / quickest(classifier.predict, held)[0]
 
 
+def without_avx512(folder):
+    """Settings under which numba and NumPy run as on most laptops."""
+    features = binding.get_host_cpu_features()
+    kept = (
+        f"{'+' if on and not re.match('avx512|avx10|evex', name) else '-'}{name}"
+        for name, on in features.items()
+    )
+    return {
+        "NUMBA_CPU_FEATURES": ",".join(kept),
+        "NUMBA_CACHE_DIR": str(folder / "avx2"),
+        "NPY_DISABLE_CPU_FEATURES": "X86_V4 AVX512_ICL AVX512_SPR",
+    }
+
+
 def classifying(_data, scratch):
     from sklearnex.svm import SVC as IntelSVC
 
@@ -103,8 +119,8 @@ def classifying(_data, scratch):
         "200-tree forest": rate(RandomForestClassifier(200, n_jobs=-1), X, y, 200_000),
     }
 
-    def row(name, command, peer=fastest):
-        runs = [min(measured(*command(preset)) for _ in range(2)) for preset in PRESETS]
+    def row(name, command, peer=fastest, settings=None):
+        runs = [min(measured(*command(p), settings=settings) for _ in range(2)) for p in PRESETS]
         ratios = (f"{side**2 / run.seconds / peer:.1f}x ({run.seconds:.1f} s)" for run in runs)
         return [name, *ratios, max(run.megabytes for run in runs)]
 
@@ -115,6 +131,8 @@ def classifying(_data, scratch):
         path = write_cube(scratch, large, layout)
         command = partial(classify_command, scratch, path)
         rows.append(row(layout, command))
+        if layout in ("BIL", "tiled GeoTIFF"):
+            rows.append(row(f"{layout}, AVX2 only", command, settings=without_avx512(scratch)))
         if layout == "BIL":
             shares = "--probabilities", scratch / "p.tif"
             rows.append(row("BIL, `--probabilities`", lambda p, c=command, s=shares: c(p, *s)))
@@ -256,4 +274,13 @@ def startup(_data, scratch):
     for name, commands in pairs.items():
         ours, theirs = (min(measured(*command).seconds for _ in range(5)) for command in commands)
         rows.append([name, f"{ours:.3f}", f"{theirs:.3f}", f"{ours / theirs:.2f}"])
+    empty = {"NUMBA_CACHE_DIR": str(scratch / "new"), "MPLCONFIGDIR": str(scratch / "new")}
+    demo = *HSI_RVM, "demo", "-q", "--overwrite", "-o", scratch / "demo"
+    first, *later = (measured(*demo, settings=empty).seconds for _ in range(3))
+    rows.append(
+        [
+            "The first `demo`, against a later one",
+            *(f"{s:.2f}" for s in (first, min(later), first / min(later))),
+        ]
+    )
     return markdown(["whole process", "ours (s)", "peer (s)", "ours / peer"], rows)

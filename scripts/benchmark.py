@@ -8,6 +8,7 @@ import tempfile
 import warnings
 from pathlib import Path
 
+import bench_commands
 import bench_cubes
 import bench_learning
 import bench_products
@@ -21,6 +22,7 @@ PARTS = {
     "training": bench_learning.training,
     "startup": bench_cubes.startup,
     "classify": bench_cubes.classifying,
+    "commands": bench_commands.commands,
     "readers": bench_cubes.readers,
     "products": bench_products.products,
     "memory": bench_cubes.memory,

@@ -1,5 +1,6 @@
 """The scenes, splits and peers that the scripts share."""
 
+import os
 import subprocess
 import sys
 import time
@@ -241,10 +242,12 @@ print(time.perf_counter() - started, peak >> (20 if sys.platform == "darwin" els
 """
 
 
-def measured(*command):
-    """Run a whole process."""
+def measured(*command, settings=None):
+    """Run a whole process, with these further environment variables."""
     printed = subprocess.check_output(
-        [sys.executable, "-S", "-c", _MEASURE, *map(str, command)], text=True
+        [sys.executable, "-S", "-c", _MEASURE, *map(str, command)],
+        text=True,
+        env=os.environ | (settings or {}),
     )
     *output, last = printed.splitlines()
     seconds, megabytes = last.split()

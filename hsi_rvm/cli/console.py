@@ -68,7 +68,8 @@ def _print_table(headings: list[str], rows: list[list[str]]) -> None:
         drawn.add_column(heading, justify="left" if number == 1 else "right")
     for row in rows:
         drawn.add_row(*row)
-    console.Console(markup=False, emoji=False, highlight=False).print(drawn)
+    width = None if sys.stdout.isatty() else 200
+    console.Console(markup=False, emoji=False, highlight=False, width=width).print(drawn)
 
 
 def _print_pairs(pairs: dict[str, str]) -> None:

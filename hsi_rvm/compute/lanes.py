@@ -10,18 +10,17 @@ import operator
 from collections.abc import Callable
 from typing import Any
 
-from llvmlite import binding, ir
-from numba.core import cgutils, config, types
+from llvmlite import ir
+from numba.core import cgutils, codegen, config, types
 from numba.core.types.containers import UniTuple
 from numba.extending import intrinsic, models, overload, register_model
 
 
 def _lane_bytes() -> int:
     """Four running sums must keep the arithmetic units busy, and still fit the registers."""
-    name, features = (getattr(config, key) for key in ("CPU_NAME", "CPU_FEATURES"))
-    if features is None and name is None:
-        features = binding.get_host_cpu_features().flatten()
-    if "+avx512f" in (features or "") and getattr(config, "ENABLE_AVX"):  # noqa: B009
+    features = getattr(config, "CPU_FEATURES")  # noqa: B009  (numba sets it as it is imported)
+    # As numba reads its settings: NUMBA_CPU_NAME=generic leaves no features.
+    if "+avx512f" in (codegen.get_host_cpu_features() if features is None else features):
         return 256  # 16 of 32 registers
     return 64  # 8 of AVX2's 16, or 16 of NEON's 32
 

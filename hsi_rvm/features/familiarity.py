@@ -48,19 +48,14 @@ class Familiarity(Stage):
         raw = self._misfit(spectra)
         if self._plainly_familiar(raw):
             return self._judgement(Verdict.FAMILIAR, raw)
-        explained = raw.distance < self.strange and raw.bias < self._allowance(raw)
         turned = self._misfit(spectra[:, ::-1])
-        nearer = turned.distance < min(raw.distance, self.strange)
-        if not explained and nearer and turned.bias < self._allowance(turned):
+        if not self._explained(raw) and self._explained(turned) and turned.distance < raw.distance:
             return self._judgement(Verdict.REVERSED, raw)
-        correction = self._best_correction(spectra, position) if may_align else None
-        if correction is not None:
-            aligned = self._misfit(correction.apply(spectra))
+        if may_align and (best := self._best_correction(spectra, position)):
+            correction, aligned = best
             # Real radiometry leaves little shared misfit once it is corrected.
-            if (
-                raw.bias - aligned.bias > self._allowance(aligned)
-                and aligned.bias < aligned.distance / 4
-            ):
+            removed, left = raw.bias - aligned.bias, aligned.bias / aligned.distance
+            if removed > self._allowance(aligned) and left < 1 / 4:
                 verdict = Verdict.ALIGNED if aligned.distance < self.strange else Verdict.UNFAMILIAR
                 return self._judgement(verdict, aligned, correction)
         if raw.distance < self.strange:
@@ -77,8 +72,11 @@ class Familiarity(Stage):
 
         A much lower one makes all of it look like the darkest ground, but for the lack of scatter.
         """
-        usual = misfit.distance < self.strange and misfit.scatter > self.least_scatter
-        return usual and misfit.bias < self._allowance(misfit) / 2
+        return self._explained(misfit, 1 / 2) and misfit.scatter > self.least_scatter
+
+    def _explained(self, misfit: Misfit, share: float = 1) -> bool:
+        """Near the prototypes, and with no more bias than this share of its allowance."""
+        return misfit.distance < self.strange and misfit.bias < share * self._allowance(misfit)
 
     def _misfit(self, spectra: Array) -> Misfit:
         return self.scene.misfit(spectra / self.scene.level)
@@ -96,18 +94,14 @@ class Familiarity(Stage):
         ours = self.scene.shares @ np.linalg.norm(self.scene.prototypes, axis=1)
         return float(np.linalg.norm(spectra / self.scene.level, axis=1).mean() / ours) or 1.0
 
-    def _best_correction(self, spectra: Array, position: Array) -> Correction | None:
+    def _best_correction(self, spectra: Array, position: Array) -> tuple[Correction, Misfit] | None:
         """A much darker cube may be darker ground or a lower gain, so both are tried."""
         brightness = self._brightness(spectra)
         starts = [1.0] * (1 / 8 < brightness < 8) + [brightness] * (not 2 / 3 < brightness < 3 / 2)
         found = [align(self.scene, self.priors, spectra, position, gain) for gain in starts]
         credible = [each for each in found if np.log(each.gain).std() < self.uneven_gain]
-
-        def flaw(correction: Correction) -> float:
-            misfit = self._misfit(correction.apply(spectra))
-            return abs(float(np.log(misfit.distance))) + misfit.bias
-
-        return min(credible, key=flaw, default=None)
+        fits = [(each, self._misfit(each.apply(spectra))) for each in credible]
+        return min(fits, key=lambda fit: abs(np.log(fit[1].distance)) + fit[1].bias, default=None)
 
     def _rough(self, spectra: Array) -> Correction | None:
         """Gains from the mean spectrum alone, for a cube as varied as the training scene."""

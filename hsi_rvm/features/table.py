@@ -1,6 +1,6 @@
 """The features of a run's samples, read once and kept in memory."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -21,21 +21,19 @@ class FeatureTable:
     valid: Array  # whether each sample has data
 
     @classmethod
-    def joined(cls, parts: Sequence["FeatureTable"]) -> "FeatureTable":
+    def joined(cls, parts: list["FeatureTable"]) -> "FeatureTable":
+        """The list is emptied as it is copied, so that the features are never held twice."""
         if len(parts) == 1:
-            return parts[0]
-        stored = np.cumsum([0, *(len(part.store) for part in parts)])
-        walked = np.cumsum([0, *(len(part.ends) for part in parts)])
-        shifted = list(zip(parts, stored, walked, strict=False))
-        return cls(
-            np.concatenate([part.store for part in parts]),
-            np.concatenate([part.ends + np.int32(first) for part, first, _ in shifted]),
-            np.concatenate([part.own + first for part, first, _ in shifted]),
-            np.concatenate(
-                [np.where(p.walked, p.walk + first, NOT_WALKED) for p, _, first in shifted]
-            ),
-            np.concatenate([part.valid for part in parts]),
-        )
+            return parts.pop()
+        shape = sum(len(part.store) for part in parts), parts[0].store.shape[1]
+        store, columns, stored, walked = np.empty(shape, np.float32), [], 0, 0
+        while parts:
+            part = parts.pop(0)
+            store[stored : stored + len(part.store)] = part.store
+            walk = np.where(part.walked, part.walk + walked, NOT_WALKED)
+            columns.append((part.ends + stored, part.own + stored, walk, part.valid))
+            stored, walked = stored + len(part.store), walked + len(part.ends)
+        return cls(store, *map(np.concatenate, zip(*columns, strict=True)))
 
     def __len__(self) -> int:
         return len(self.own)

@@ -35,11 +35,11 @@ def _noise_between_bands(correlation: Array, count: int) -> Array:
 
     All the other bands together would predict it perfectly in a small library.
     """
-    reach = int(np.clip(count // 10, 1, _PREDICTING_BANDS))
+    side = int(np.clip(count // 10, 1, _PREDICTING_BANDS))
     steadied = correlation + _NOISE_FLOOR * np.eye(len(correlation))
     residuals = np.empty(len(steadied))
     for band in range(len(steadied)):
-        near = slice(max(band - reach, 0), band + reach + 1)
+        near = slice(max(band - side, 0), band + side + 1)
         residuals[band] = 1 / np.diag(np.linalg.inv(steadied[near, near]))[band - near.start]
     return np.diag(residuals)
 

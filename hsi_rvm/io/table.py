@@ -1,9 +1,10 @@
 """Tables of text, and CSV as people save it: any separator, a title above, a total below."""
 
 import csv
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
-from itertools import chain, zip_longest
+from itertools import chain, pairwise, product
 from pathlib import Path
 from typing import Any
 
@@ -34,11 +35,14 @@ def field_named(table: Table, wanted: str | None) -> str | None:
     return next((field for field in table if wanted and field.lower() == wanted.lower()), None)
 
 
-def numbers_in(cells: list[str], what: str) -> Array:
+def numbers_in(cells: Sequence[str], what: str) -> Array:
     """NaN stands for an empty cell. A decimal comma is read as a point."""
+    with suppress(ValueError):
+        return np.array(cells, float)
     try:
         return np.array(
-            ["nan" if c.lower() in _NO_NUMBER else c.replace(",", ".") for c in cells], float
+            ["nan" if c.strip().lower() in _NO_NUMBER else c.replace(",", ".") for c in cells],
+            float,
         )
     except ValueError as error:
         cell = str(error).partition(": ")[2]
@@ -75,27 +79,35 @@ def cell_text(value: object) -> str:
     )
 
 
-def read_table(
-    path: Path, is_heading: Callable[[list[str]], bool], limit: int = limits.TEXT_BYTES
-) -> Table | None:
-    """Columns by their heading in lower case, or None if no line is a heading."""
-    lines = read_text(path, limit).splitlines(keepends=True)
+def _body(path: Path, lines: list[str], separator: str, width: int) -> Iterator[list[str]]:
+    """Rows of this width, without the empty ones and a last one that is a total."""
+    parsed = csv.reader(lines, delimiter=separator, skipinitialspace=True)
     try:
-        for number, line in enumerate(lines[:_TITLE_LINES]):
-            for separator in ",;\t|":
-                cells = next(csv.reader([line], delimiter=separator, skipinitialspace=True))
-                heading = [one_line(cell).lower() for cell in cells]
-                if is_heading(heading):
-                    return _columns(heading, lines[number + 1 :], separator)
+        for row, following in pairwise(chain((r for r in parsed if any(map(str.strip, r))), [[]])):
+            if following or row[0].strip().lower() not in ("total", "sum"):
+                yield row[:width] + [""] * (width - len(row))
     except csv.Error as error:
         raise HsiRvmError(f"{path} is not a CSV table ({error}). Save it again.") from error
+
+
+def read_rows(
+    path: Path, is_heading: Callable[[list[str]], bool], limit: int = limits.TEXT_BYTES
+) -> tuple[list[str], Iterator[list[str]]] | None:
+    """The heading in lower case and the rows below it, or None if no line is a heading."""
+    lines = read_text(path, limit).splitlines(keepends=True)
+    for (number, line), separator in product(enumerate(lines[:_TITLE_LINES]), ",;\t|"):
+        with suppress(csv.Error):  # a title may be any text
+            cells = next(csv.reader([line], delimiter=separator, skipinitialspace=True))
+            if is_heading(heading := [one_line(cell).lower() for cell in cells]):
+                return heading, _body(path, lines[number + 1 :], separator, len(heading))
     return None
 
 
-def _columns(heading: list[str], lines: list[str], separator: str) -> Table:
-    parsed = csv.reader(lines, delimiter=separator, skipinitialspace=True)
-    rows = [row for row in parsed if any(map(str.strip, row))]
-    if rows and rows[-1][0].strip().lower() in ("total", "sum"):
-        rows.pop()
-    columns = zip_longest(heading, *(row[: len(heading)] for row in rows), fillvalue="")
+def as_columns(heading: list[str], rows: Iterable[list[str]]) -> Table:
+    columns = zip(heading, *rows, strict=True)
     return {name: [cell.strip() for cell in cells] for name, *cells in columns if name}
+
+
+def read_table(path: Path, is_heading: Callable[[list[str]], bool]) -> Table | None:
+    found = read_rows(path, is_heading)
+    return as_columns(*found) if found else None

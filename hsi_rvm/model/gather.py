@@ -23,6 +23,8 @@ from hsi_rvm.samples import Samples
 
 Found = TypeVar("Found")
 _TALLEST = 2048  # lines of a block: margins are read twice, so blocks are tall
+_LONGEST, _MOST_THREADS = 1280, 4  # each thread holds some 70 kB for each pixel of a line
+_WALKED_LINES = 8  # whose walks are taken together
 
 
 class _Block(NamedTuple):
@@ -46,18 +48,16 @@ def _by_block(
     """What `read` finds in each block, and the order that takes it back to that of `samples`."""
     lines, places = (samples.col, samples.row) if cube.column_major else (samples.row, samples.col)
     order = np.lexsort((places, lines))
-    count = cube.scanned(cube.grid.whole).bottom
-    height = int(
-        np.clip(-(-count // thread_count(jobs)), max(8 * halo, 256), max(_TALLEST, 8 * halo))
-    )
-    held = (
-        order[window.holds(lines, places)[order]]
-        for window in tile(cube, height, longest_line(cube))
-    )
+    count, threads = cube.scanned(cube.grid.whole).bottom, min(thread_count(jobs), _MOST_THREADS)
+    height = int(np.clip(-(-count // threads), max(8 * halo, 256), max(_TALLEST, 8 * halo)))
+    windows = tile(cube, height, min(longest_line(cube), _LONGEST))
+    held = (order[window.holds(lines, places)[order]] for window in windows)
     blocks = [
         _Block(own, lines[own].astype(int), places[own].astype(int)) for own in held if len(own)
     ]
-    return thread_map(read, blocks, jobs), np.argsort(np.concatenate([b.samples for b in blocks]))
+    return thread_map(read, blocks, threads), np.argsort(
+        np.concatenate([b.samples for b in blocks])
+    )
 
 
 @dataclass(frozen=True, eq=False)
@@ -111,23 +111,25 @@ def features_at(
         kept = np.zeros(lines.valid.shape, bool)
         kept[*own.T] = True
         # A walk needs the links up to `margin` lines ahead, and may end as many lines behind.
-        # Walks start in batches of `margin` lines.
         held: deque[Array] = deque()
-        store = []
-        for at in range(len(kept) + 3 * margin):
+        store = np.empty((len(own) + ends.size // 2, extractor.size), np.float32)  # at most
+        delay, stored = 2 * margin + _WALKED_LINES, 0
+        for at in range(len(kept) + delay):
             if at < len(kept):
                 held.append(next(lines.features))
-            due = slice(*np.searchsorted(starts[:, 0], [at - 2 * margin, at - margin]))
-            if due.stop > due.start and at % margin == 0:
+            due = slice(*np.searchsorted(starts[:, 0], [at - margin - _WALKED_LINES, at - margin]))
+            if margin and due.stop > due.start and at % _WALKED_LINES == 0:
                 ends[due] = _walk_ends(
                     lines, starts[due], chances[numbers[due]], walks.smoothing, cube.column_major
                 )
                 kept[tuple(ends[due].T)] = True
-            if at >= 3 * margin:
-                store.append(held.popleft().T[kept[at - 3 * margin]])
+            if at >= delay:
+                found = held.popleft().T[kept[at - delay]]
+                store[stored : stored + len(found)] = found
+                stored += len(found)
         keys, strides = np.flatnonzero(kept), np.array([lines.valid.shape[1], 1])
         return FeatureTable(
-            np.concatenate(store),
+            store[:stored],
             np.searchsorted(keys, ends @ strides).astype(np.int32),
             np.searchsorted(keys, own @ strides),
             np.where(walked, np.cumsum(walked) - 1, NOT_WALKED),

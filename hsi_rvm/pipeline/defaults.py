@@ -50,6 +50,7 @@ CONTEXT_TEACHER = {"kernel": "rbf", "gamma": 2.5, "ridge": 0.03, "guess_ridge": 
 PLAIN_TEACHER = {"kernel": "rbf", "gamma": 0.5, "ridge": 1.0}
 SMALL_FIELD, FIELD_DISCOUNT = 9, 0.7  # the ridge of a larger field grows as its size to this power
 EXACT_ROWS, CENTRES = 2000, 1200  # more labels than the first are fitted on this many centres
+TEACHER_ROWS = 40_000  # a weighted sample of this many stands for any more
 FEW_LABELS, GUESSED_ROWS = 1200, 800  # with fewer labels, a teacher refits with its own guesses
 GUESS_SHARPNESS = 15.0
 SHARPNESS = 8.0  # from a teacher's scores to the probabilities that are blended

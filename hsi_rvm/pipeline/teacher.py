@@ -15,7 +15,7 @@ from hsi_rvm.arrays import Array
 from hsi_rvm.config import Config
 from hsi_rvm.learn.kernels import Expansion, Kernel
 from hsi_rvm.learn.ridge import HeldOutRidge, fit_ridge
-from hsi_rvm.learn.sampling import spread_over
+from hsi_rvm.learn.sampling import spread_over, standing_for
 from hsi_rvm.pipeline import defaults
 
 
@@ -61,8 +61,12 @@ class Teacher:
         jobs: int | None,
     ) -> Expansion:
         count = len(X) if len(X) <= defaults.EXACT_ROWS else defaults.CENTRES
-        centres = spread_over(targets.argmax(axis=1), count, rng)
-        ridges = self._ridges(fields)
+        ridges, kinds = self._ridges(fields), targets.argmax(axis=1)
+        if len(X) > defaults.TEACHER_ROWS:
+            rows = spread_over(kinds, defaults.TEACHER_ROWS, rng)
+            ridges = 1 / standing_for(kinds, rows, 1 / ridges)
+            X, targets, kinds = X[rows], targets[rows], kinds[rows]
+        centres = spread_over(kinds, count, rng)
         fitted = fit_ridge(self.kernel, X, targets, ridges, centres, jobs)
         if self.guess_ridge and len(X) <= defaults.FEW_LABELS and len(unlabelled):
             # Learning its own guesses moves the boundaries into the gaps between clusters.

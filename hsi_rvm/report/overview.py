@@ -59,8 +59,10 @@ class Overview:
 
     def sinks(self, of_values: bool) -> list[tuple[str, Write]]:
         def add_map(window: Window, block: Array) -> None:
-            ids = block[0].astype(np.int64)
-            self.add_classes(window, np.where(ids == self._legend.nodata, UNCLASSIFIED, ids))
+            for rows in Grid(*window.shape).row_blocks():  # a whole block would take much memory
+                ids = block[0, rows.slices[0]].astype(np.int64)
+                part = window._replace(top=window.top + rows.top, bottom=window.top + rows.bottom)
+                self.add_classes(part, np.where(ids == self._legend.nodata, UNCLASSIFIED, ids))
 
         floats = ("values", "uncertainty", "novelty") if of_values else ("confidence", "novelty")
         sinks: list[tuple[str, Write]] = [(name, partial(self.add, name)) for name in floats]

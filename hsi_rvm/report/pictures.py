@@ -51,11 +51,14 @@ def _rgba(colours: Array, shown: Array) -> Array:
     return np.asarray(np.dstack([colours, shown * 255]), np.uint8)
 
 
-def stretched(values: Array, like: Array | None = None) -> Array:
-    """Three bands (rows, cols, 3), with NaN for nodata, over the range of the pixels `like`."""
-    valid = np.asarray(np.isfinite(values).all(axis=2))
-    like = values[valid] if like is None else like
-    low, high = np.percentile(like, [2, 98], axis=0) if len(like) else np.zeros((2, 3))
+def usual_range(values: Array) -> Array:
+    """The low and the high end (2, 3) of three bands (..., 3), with NaN for nodata."""
+    known = values[np.isfinite(values).all(axis=-1)]
+    return np.percentile(known, [2, 98], axis=0) if len(known) else np.zeros((2, 3))
+
+
+def stretched(values: Array, ends: Array) -> Array:
+    (low, high), valid = ends, np.asarray(np.isfinite(values).all(axis=2))
     return _rgba(np.nan_to_num((values - low) / (high - low).clip(1e-30)).clip(0, 1) * 255, valid)
 
 
@@ -156,8 +159,10 @@ def paint(overview: Overview, results: Results, outcome: Outcome | None) -> list
         pictures = _of_values(overview, results.outputs, bool(results.legend.ids))
     else:
         pictures = _of_classes(overview, results.legend, outcome)
-    if overview.false_colour is not None:
-        pictures.insert(0, Picture("False colour", stretched(overview.false_colour), leading=True))
+    if (bands := overview.false_colour) is not None:
+        pictures.insert(
+            0, Picture("False colour", stretched(bands, usual_range(bands)), leading=True)
+        )
     if overview.applicable_novelty is not None:
         novelty = overview.products["novelty"][0]
         colours = np.where(novelty[..., None] <= overview.applicable_novelty, _WITHIN, _BEYOND)

@@ -43,7 +43,7 @@ def _curve(x: Array, heights: Array) -> str:
 
 def _page(cube: Cube, columns: dict[str, Array], names: Sequence[str]) -> str:
     from hsi_rvm.report.html import render  # Matplotlib is slow to import
-    from hsi_rvm.report.pictures import stretched
+    from hsi_rvm.report.pictures import stretched, usual_range
 
     sample = sample_patches(cube, 6)
     if not (len(bands := sample.usable()) and (valid := sample.valid(bands)).any()):
@@ -51,6 +51,7 @@ def _page(cube: Cube, columns: dict[str, Array], names: Sequence[str]) -> str:
     scene = cube.values(Strip(sample.stored[valid][None]))[0]
     kinds = (FALSE_COLOUR,) if cube.wavelengths is None else (TRUE_COLOUR, FALSE_COLOUR)
     triples = [colour_bands(cube, bands, kind) for kind in kinds]
+    ranges = [usual_range(scene[:, each]) for each in triples]
     x = np.arange(1.0, cube.bands.count + 1) if cube.wavelengths is None else cube.wavelengths
     drawn = np.array([b for b in bands[np.argsort(x[bands])] if x[b] > 0])[
         :: len(bands) // _CURVE_POINTS + 1
@@ -67,7 +68,7 @@ def _page(cube: Cube, columns: dict[str, Array], names: Sequence[str]) -> str:
         for start in range(0, len(columns["row"]), _CHIPS_AT_ONCE):
             rows, cols = (columns[axis][start : start + _CHIPS_AT_ONCE] for axis in ("row", "col"))
             for row, col, square in zip(rows, cols, cube.around(rows, cols, _MARGIN), strict=True):
-                pictures = [stretched(square[..., each], scene[::8, each]) for each in triples]
+                pictures = list(map(stretched, (square[..., each] for each in triples), ranges))
                 yield _Chip(row, col, pictures, curve(square[_MARGIN, _MARGIN]))
 
     cells = ([None if c != c else c for c in column.tolist()] for column in columns.values())

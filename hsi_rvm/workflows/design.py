@@ -11,13 +11,13 @@ from hsi_rvm.samples import Samples
 _ROUNDING = 0.002  # of shares, by a spreadsheet
 
 
-class Survey(NamedTuple):
+class Sampling(NamedTuple):
     protocol: str
     design: Design | None = None  # absent if the answers support no estimate
     unanswered: int = 0
 
 
-def survey_of(samples: Samples, strata: Strata, lost: int) -> Survey:
+def sampling_of(samples: Samples, strata: Strata, lost: int) -> Sampling:
     """`samples` are the answered points in their strata. `lost` more are not on the map."""
     own = np.searchsorted(strata.groups, samples.group)
     answered = np.bincount(own, minlength=len(strata.groups))
@@ -38,7 +38,7 @@ def survey_of(samples: Samples, strata: Strata, lost: int) -> Survey:
         protocol = (
             f"a random sample of {strata.points.sum():,.0f} points, stratified by mapped class"
         )
-        return Survey(protocol, design, int(strata.points.sum() - answered.sum()))
-    return Survey(
+        return Sampling(protocol, design, int(strata.points.sum() - answered.sum()))
+    return Sampling(
         f"points of a stratified sample, which cannot be weighted by area because {cause}"
     )

@@ -33,7 +33,7 @@ from hsi_rvm.legend import UNCLASSIFIED, Legend
 from hsi_rvm.report.files import REPORT_FILES, write_report
 from hsi_rvm.report.overview import Overview
 from hsi_rvm.samples import Samples
-from hsi_rvm.workflows.design import Survey, survey_of
+from hsi_rvm.workflows.design import Sampling, sampling_of
 from hsi_rvm.workflows.pairing import check_pairing, unpaired
 from hsi_rvm.workflows.preview import Preview
 
@@ -149,12 +149,12 @@ def assess_map(
     paired_by_id = classes.paired_by_id and not match_ids
     inputs = [path for each in (raster, reference, scene, sureness) if each for path in each.files]
     trained_it = file.digest in raster.tags.get("labels", "").split() and train_labels is None
-    survey, training = Survey("given labels, which may include training pixels"), None
+    sampling, training = Sampling("given labels, which may include training pixels"), None
     if train_labels is not None:
         files = read_files([train_labels], raster, replace(request, group_field=None))
-        training, survey = (
+        training, sampling = (
             combine(files, Classes(Legend()), settings.min_cover),
-            Survey("given test labels"),
+            Sampling("given test labels"),
         )
         reference = reference.without(
             np.isin(reference.samples.keys, training.samples.keys), "training pixels"
@@ -164,7 +164,7 @@ def assess_map(
         reference = reference.without(
             reference.samples.group >= 0, "points that `sample` did not draw"
         )
-        survey = survey_of(reference.samples, strata, file.skipped["features outside the cube"])
+        sampling = sampling_of(reference.samples, strata, file.skipped["features outside the cube"])
     reference.require_some("labels")
     if output is not None:
         check_outputs([Path(output, name) for name in REPORT_FILES], inputs, overwrite)
@@ -179,10 +179,12 @@ def assess_map(
     accuracy, areas = measure_accuracy(outcome, np.array(legend.ids)), None
     if paired_by_id:
         check_pairing(accuracy.confusion, mapped.legend, _stated_legend(file), _REMEDY)
-    if survey.design:
-        accuracy = area_weighted(accuracy, outcome, survey.design)
-        areas = Areas.of(samples.target, accuracy.confusion.ids, survey.design, survey.unanswered)
-    protocol = _TRAINED_IT if trained_it else survey.protocol
+    if sampling.design:
+        accuracy = area_weighted(accuracy, outcome, sampling.design)
+        areas = Areas.of(
+            samples.target, accuracy.confusion.ids, sampling.design, sampling.unanswered
+        )
+    protocol = _TRAINED_IT if trained_it else sampling.protocol
     results = Results(
         protocol,
         legend,

@@ -4,6 +4,7 @@ import json
 import re
 from contextlib import suppress
 from dataclasses import replace
+from operator import itemgetter
 from pathlib import Path
 from typing import Any
 
@@ -20,7 +21,7 @@ from hsi_rvm.io.cubes.envi_header import Header, header_text
 from hsi_rvm.io.grid import Grid
 from hsi_rvm.io.sources import Source, is_from
 from hsi_rvm.io.styles import Category, Style, parse_colour
-from hsi_rvm.io.table import Records, Table, numbers_in, read_table
+from hsi_rvm.io.table import Records, Table, as_columns, numbers_in, read_rows, read_table
 from hsi_rvm.io.text import read_text
 from hsi_rvm.legend import name_key
 
@@ -28,7 +29,9 @@ TABLE_SUFFIXES = (".csv", ".tsv")
 PROFILE_SUFFIXES = (".gpkg", ".geojson")
 
 _LINE = 256  # spectra that are streamed together
-_BAND_HEADING = re.compile(r"(x|r|b|band|wv?l|nm)?[ _]?[0-9]+([.,][0-9]+)?[ _]?(nm|[uµμ]m)?")
+_BAND_HEADING = re.compile(
+    r"(?:x|r|b|band|wv?l|nm)?[ _]?([0-9]{1,9}(?:[.,][0-9]+)?(?:e[-+]?[0-9]{1,2})?)[ _]?(?:nm|[uµμ]m)?"
+)
 _FEWEST_BANDS = 3
 _NAME_FIELDS = ("spectra names", "name")
 
@@ -130,29 +133,36 @@ def open_envi_library(header: Header, data: Path) -> Cube:
     )
 
 
-def _band_headings(heading: list[str]) -> list[str]:
-    return [name for name in heading if _BAND_HEADING.fullmatch(name)]
+def _band_columns(heading: list[str]) -> dict[int, float]:
+    """The number that heads each column of a band."""
+    found = enumerate(map(_BAND_HEADING.fullmatch, heading))
+    return {column: float(each[1].replace(",", ".")) for column, each in found if each}
 
 
 def open_table(path: Path) -> Cube | None:
     """None unless the file has a column for each band."""
-    heading: list[str] = []
-
-    def is_heading(cells: list[str]) -> bool:
-        heading[:] = _band_headings(cells)
-        return len(heading) >= _FEWEST_BANDS
-
-    if (table := read_table(path, is_heading, limits.TABLE_BYTES)) is None:
+    found = read_rows(
+        path, lambda cells: len(_band_columns(cells)) >= _FEWEST_BANDS, limits.TABLE_BYTES
+    )
+    if found is None:
         return None
-    names = tuple(name.replace(",", ".") for name in heading)
-    numbers = np.array([re.findall("[0-9.]+", name)[0] for name in names], float)
-    if len(set(names)) < len(names) or abs(np.sign(np.diff(numbers)).mean()) < 0.8:
+    heading, rows = found
+    centres = _band_columns(heading)
+    numbers, others = list(centres.values()), [n for n in range(len(heading)) if n not in centres]
+    if len(set(numbers)) < len(numbers) or abs(np.sign(np.diff(numbers)).mean()) < 0.8:
         raise HsiRvmError(
             f"{path} needs a row for each spectrum, under a heading line that gives each "
             "band's wavelength once and in order."
         )
-    spectra = np.array([numbers_in(table.pop(n), f"{path}, column {n},") for n in heading]).T
-    bands = Bands.plain(len(names), in_nanometres(None, None, names=names)[0])
+    values, attributes, of_bands = [], [], itemgetter(*centres)
+    for number, row in enumerate(rows, 1):
+        values.append(numbers_in(of_bands(row), f"{path}, spectrum {number},"))
+        attributes.append([row[column] for column in others])
+    spectra = np.reshape(values, (-1, len(numbers)))
+    table = as_columns([heading[column] for column in others], attributes)
+    bands = Bands.plain(
+        len(numbers), in_nanometres(None, None, names=[f"{n:f}" for n in numbers])[0]
+    )
     cube = table_cube(spectra, str(path), bands, Records(len(spectra), table))
     return replace(cube, format="CSV table", files=(path,))
 

@@ -6,7 +6,7 @@ from hsi_rvm.io.cubes.cube import Cube
 from hsi_rvm.io.grid import Window
 
 _LONGEST = 4096  # pixels in a line
-_STRIP_BYTES = 128 * 2**20
+_STRIP_BYTES = 256 * 2**20
 
 
 def _cuts(length: int, most: int, unit: int) -> list[tuple[int, int]]:

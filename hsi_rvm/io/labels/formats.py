@@ -19,7 +19,7 @@ from hsi_rvm.io.labels.labels import LabelFile, Labels, Request, describe_skippe
 from hsi_rvm.io.labels.rasters import read_raster_labels
 from hsi_rvm.io.labels.values import holds_measurements
 from hsi_rvm.io.sources import Source, is_path, is_vector, locate
-from hsi_rvm.io.table import read_table
+from hsi_rvm.io.table import read_rows
 from hsi_rvm.legend import Legend
 from hsi_rvm.samples import Samples
 
@@ -78,9 +78,7 @@ def unplaced_library(source: Source) -> Cube | None:
         from hsi_rvm.io.labels.points import has_positions
 
         return (
-            None
-            if read_table(path, has_positions, limits.TABLE_BYTES) is not None
-            else open_library(path, name)
+            None if read_rows(path, has_positions, limits.TABLE_BYTES) else open_library(path, name)
         )
     if kind == "vectors":
         from hsi_rvm.io.layers import open_layer

@@ -1,7 +1,7 @@
 """From a run's inputs to its model, with two passes over the cubes."""
 
 import logging
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
@@ -109,12 +109,10 @@ def fit_model(inputs: Inputs, config: Config, jobs: int | None) -> Trained:
         rest = np.setdiff1d(np.flatnonzero(~on_nodata), rows, assume_unique=True)
         protocol = protocols.random_protocol(labelled.take(rest), config)
     else:
-        unit = "synthetic mixture" if inputs.synthetic else "region" if in_images else "table row"
+        unit = "synthetic mixture" if inputs.synthetic else None if in_images else "table row"
         protocol = protocols.cross_validation(
             ground, reading.testable[read], labels.legend, unit, config
         )
-    if protocol.folds and not in_images:
-        protocol = replace(protocol, description=f"{protocol.description}. Expect less on a cube")
     fitted = fit_head(space, training, config, jobs)
     origin = _origin(inputs, config, scenes, training, fitted)
     if not origin["converged"]:

@@ -57,13 +57,13 @@ def write_map(
     source: MatchedCube,
     scene: int,
     sinks: list[tuple[str, Write]],
-    jobs: int | None,
+    resources: Resources,
     progress: Progress,
 ) -> None:
     main = next(iter(products_of(model)))
     job = Job(model, source, tuple({main, *(name for name, _ in sinks)}))
     outputs = Outputs({main: draft / _map_name(scene)}, sinks, origin_tags(model, source.cube, {}))
-    run_job(job, outputs, Resources(jobs), progress)
+    run_job(job, outputs, resources, progress)
 
 
 def write_recipe(draft: Path, model: Model, config: Config, missing: Sequence[str]) -> None:

@@ -75,9 +75,12 @@ def _too_little(samples: Samples, folds: Sequence[Fold], legend: Legend, unit: s
 
 
 def cross_validation(
-    ground: Samples, testable: Array, legend: Legend, unit: str, config: Config
+    ground: Samples, testable: Array, legend: Legend, unit_of_table: str | None, config: Config
 ) -> Protocol:
-    """`ground` is the training samples in their independent groups, on common ground."""
+    """`ground` is the training samples in their independent groups, on common ground.
+
+    `unit_of_table` says what the samples are, if they lie in no image.
+    """
     if not config.cross_validate:
         return Protocol("not validated")
     split, side = config.split, config.split.block_size
@@ -85,14 +88,23 @@ def cross_validation(
     named = config.group_field or next(
         (s.group_field for s in config.scenes if s.group_field), None
     )
-    unit = f"{side}-pixel block" if side else f"'{named}' group" if named else unit
+    unit = (
+        f"{side}-pixel block"
+        if side
+        else f"'{named}' group"
+        if named
+        else unit_of_table or "region"
+    )
     folds = group_folds(held, split.folds, config.seed, split.buffer, any_class=bool(side))
     folds = [Fold(train, test[testable[test]]) for train, test in folds if testable[test].any()]
     if reason := _too_little(held, folds, legend, unit):
         return Protocol(f"not validated: {reason}")
     sample = "" if testable.all() else f", of which a random {testable.mean():.0%} is tested"
+    caveat = (
+        f", with a buffer of {split.buffer}" if unit_of_table is None else ", which flatters a map"
+    )
     return Protocol(
-        f"{split.folds}-fold cross-validation on held-out {unit}s{sample}, with a buffer of "
-        f"{split.buffer} (seed {config.seed}); the saved model uses all labels",
+        f"{split.folds}-fold cross-validation on held-out {unit}s{sample}{caveat} "
+        f"(seed {config.seed}); the saved model uses all labels",
         folds=folds,
     )

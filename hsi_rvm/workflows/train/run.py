@@ -15,12 +15,14 @@ from hsi_rvm.compute.threads import single_threaded_blas
 from hsi_rvm.config import Config
 from hsi_rvm.config_file import load_config
 from hsi_rvm.io.sources import Source
+from hsi_rvm.limits import DEFAULT_MEGABYTES
 from hsi_rvm.model.extractor import MatchedCube
 from hsi_rvm.model.model import Model
 from hsi_rvm.progress import Progress, silent
 from hsi_rvm.report.files import write_report
 from hsi_rvm.report.overview import Overview, Spectra
 from hsi_rvm.samples import Samples
+from hsi_rvm.workflows.classify.workers import Resources
 from hsi_rvm.workflows.preview import Preview
 from hsi_rvm.workflows.train import folder
 from hsi_rvm.workflows.train.fitting import Trained, fit_model
@@ -53,7 +55,7 @@ class _Runner:
     def timed(self, what: str) -> Iterator[None]:
         started = time.perf_counter()
         yield
-        self.seconds[what] = time.perf_counter() - started
+        self.seconds[what] = self.seconds.get(what, 0) + time.perf_counter() - started
 
     def cross_validate(self, trained: Trained) -> Outcome | None:
         outcomes, folds = [], trained.protocol.folds
@@ -67,6 +69,11 @@ class _Runner:
     ) -> tuple[Overview | None, Spectra | None]:
         """The overview is of the first scene. It and the spectra come in its map's pass."""
         model, labelled, overview, spectra = trained.model, trained.labels.samples, None, None
+        # The labels' features are still held, and as much again from fitting them.
+        free = DEFAULT_MEGABYTES - min(
+            2 * trained.training.table.store.nbytes >> 20, DEFAULT_MEGABYTES // 3
+        )
+        resources = Resources(self.jobs, free)
         for scene, (cube, match) in enumerate(trained.scenes.sources):
             own = labelled.take(labelled.scene == scene)
             if cube.grid.records:
@@ -80,7 +87,7 @@ class _Runner:
                 )
                 cube, sinks = preview.watched, [*sinks, *overview.sinks(bool(model.outputs))]
             folder.write_map(
-                draft, model, MatchedCube(cube, match), scene, sinks, self.jobs, self.progress
+                draft, model, MatchedCube(cube, match), scene, sinks, resources, self.progress
             )
             if overview and preview:
                 overview.false_colour, spectra = preview.picture, preview.spectra()
@@ -92,11 +99,13 @@ class _Runner:
             trained = fit_model(self.inputs, self.config, self.jobs)
         tested = trained.protocol.test
         test = MapTest(*self.inputs.in_groups(tested), trained) if tested else None
+        with self.timed("validation"):
+            outcome = self.cross_validate(trained)
         if draft:
             with self.timed("mapping"):
                 overview, spectra = self.write_maps(draft, trained, test)
         with self.timed("validation"):
-            outcome = test.outcome(self.jobs) if test else self.cross_validate(trained)
+            outcome = test.outcome(self.jobs) if test else outcome
         results = replace(summarise(trained, self.inputs, outcome), seconds=self.seconds)
         if not draft:
             return trained.model, results
