@@ -14,7 +14,7 @@ from sklearn.ensemble import RandomForestRegressor
 from sklearn.model_selection import GridSearchCV, GroupKFold, KFold
 
 from hsi_rvm import classify, evaluate, open_cube, predict, sample
-from hsi_rvm.assess.residuals import Z_90
+from hsi_rvm.assess.residuals import Z_90, in_question
 from hsi_rvm.io.cubes.libraries import table_cube
 from hsi_rvm.io.table import Records, write_columns
 
@@ -139,10 +139,12 @@ def beside_regressors(name, X, Y, splits, ours, groups=None):
         peers = (each.predict(X[held]) for each in (pls, forest.fit(X[seen], Y[seen])))
         values, deviations = ours(seen, held)
         errors.append([(found - Y[held]).ravel() for found in (values, *peers)])
-        within.append((np.abs(values - Y[held]) <= Z_90 * deviations).ravel())
+        held_by = np.abs(values - Y[held]) <= Z_90 * deviations
+        within.append([held_by.ravel(), in_question(Y[held], values).ravel()])
     rmse = np.sqrt((np.hstack(errors) ** 2).mean(axis=1))
-    ratio, share = rmse[0] / rmse[1:].min(), np.concatenate(within).mean()
-    return [name, *(f"{each:.3g}" for each in rmse), f"{ratio:.2f}", f"{100 * share:.1f}"]
+    ratio, (within, asked) = rmse[0] / rmse[1:].min(), np.hstack(within)
+    shares = (f"{100 * each.mean():.1f}" for each in (within, within[asked]))
+    return [name, *(f"{each:.3g}" for each in rmse), f"{ratio:.2f}", *shares]
 
 
 def on_cube(name, cube, rows, cols, Y, splits, **settings):
@@ -197,7 +199,15 @@ def amounts(data, seeds):
             "Potsdam vegetation cover, 3 folds", cube, rows, cols, cover, splits, target="cover"
         )
     )
-    headings = ["RMSE", "ours", "PLS", "forest", "ours / better", "within 90% intervals (%)"]
+    headings = [
+        "RMSE",
+        "ours",
+        "PLS",
+        "forest",
+        "ours / better",
+        "within 90% intervals (%)",
+        "less 0 against 0",
+    ]
     return markdown(headings, [*table, soil_moisture(data)])
 
 

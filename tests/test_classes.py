@@ -170,28 +170,14 @@ def test_raster_labels_on_a_finer_and_wider_grid_are_kept_or_counted():
 
 def test_another_preset_over_a_runs_config(run):
     train("cube.tif", write_tiff("y.tif", SCENE.sparse), output="run", validate=False)
+    as_paper = "train", "cube.tif", "--labels", "y.tif", "--preset", "paper"
     run("train", "--config", "run/config.toml", "--preset", "paper", "-o", "again")
-    run(
-        "train",
-        "cube.tif",
-        "--labels",
-        "y.tif",
-        "--preset",
-        "paper",
-        "--no-validate",
-        "-o",
-        "paper",
-    )
+    run(*as_paper, "--no-validate", "-o", "paper")
     assert Path("again/model.npz").read_bytes() == Path("paper/model.npz").read_bytes()
     assert load_model("again").extractor.whitening is None
     Path("c.toml").write_text("[teacher]\nenabled = true")
     said = run(
-        "train",
-        "cube.tif",
-        "--labels",
-        "y.tif",
-        "--preset",
-        "paper",
+        *as_paper,
         "--config",
         "c.toml",
         "-o",

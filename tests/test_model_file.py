@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 from scenes import make_scene
 
-from hsi_rvm import HsiRvmError, classify, load_model, save_model
+from hsi_rvm import HsiRvmError, classify, load_model, predict, save_model
 
 RELEASED = Path(__file__).parent / "models"
 
@@ -95,3 +95,10 @@ def test_constants_come_from_the_file(arrays, scene, trained):
 def test_an_absurd_radius(arrays):
     with pytest.raises(HsiRvmError, match="damaged"):
         load_model(with_meta(arrays, '"radius": 1.0', '"radius": 1e-300'))
+
+
+def test_a_saved_model_of_values_with_a_layer_gives_what_it_gave():
+    folder, scene = Path(__file__).parent / "models", make_scene(30, 30)
+    found = predict(scene.cube, folder / "v2_values.npz", layer=scene.truth % 2, uncertainty=True)
+    expected = np.load(folder / "v2_values_expected.npy")
+    np.testing.assert_allclose([found.values, found.uncertainty], expected, atol=2e-3)

@@ -16,7 +16,7 @@ class Errors(NamedTuple):
     rmse: Estimate
     r2: Estimate | None  # absent if the observed values are all the same
     bias: Estimate | None  # predicted less observed. Over all fractions it is 0, and absent
-    interval_coverage: Estimate  # of the observed values, by the 90% intervals
+    interval_coverage: Estimate | None  # of the observed values, by the 90% intervals
 
 
 @dataclass(frozen=True, eq=False)
@@ -27,16 +27,26 @@ class Residuals:
     beside_training: int | None
 
 
-def _errors(groups: Array, observed: Array, predicted: Array, deviation: Array) -> Errors:
-    """Pooled over the columns of these (samples, outputs) arrays."""
+def in_question(observed: Array, predicted: Array) -> Array:
+    """Of fractions, those of a class that is there or is thought to be.
+
+    Any interval holds the rest, and with many classes they would be most of the count.
+    """
+    return np.asarray((observed > 0) | (predicted > 0))
+
+
+def _errors(
+    groups: Array, observed: Array, predicted: Array, deviation: Array, counted: Array
+) -> Errors:
+    """Pooled over the columns of (samples, outputs). Coverage is of those `counted`."""
     error, centred = predicted - observed, observed - observed.mean(axis=0)
     within = np.abs(error) <= Z_90 * deviation
-    parts = np.ones_like(error), error, error**2, centred**2, within
+    parts = np.ones_like(error), error, error**2, centred**2, within & counted, counted
     terms = np.array([part.mean(axis=1) for part in parts])
     columns = np.repeat(np.arange(len(terms)), len(groups))
     resampled = resampled_sums(np.tile(groups, len(terms)), columns, terms.ravel(), len(terms))
     sums = np.vstack([terms.sum(axis=1), resampled])  # the sample itself comes first
-    _, bias, squared, spread, covered = (sums / sums[:, :1]).T
+    _, bias, squared, spread, covered, asked = (sums / sums[:, :1]).T
     count = len(np.unique(groups))
 
     def estimate(values: Array, least: float = -np.inf, most: float = np.inf) -> Estimate:
@@ -46,16 +56,23 @@ def _errors(groups: Array, observed: Array, predicted: Array, deviation: Array) 
         explained = (
             estimate(1 - squared / spread, most=1) if np.ptp(observed, axis=0).any() else None
         )
-    coverage = of_share(float(covered[0]), covered[1:], count, len(groups))
+        shares, pixels = covered / asked, counted.any(axis=1)
+    coverage = None
+    if pixels.any():
+        coverage = of_share(
+            float(shares[0]), shares[1:], len(np.unique(groups[pixels])), int(pixels.sum())
+        )
     return Errors(estimate(np.sqrt(squared), least=0), explained, estimate(bias), coverage)
 
 
 def measure_residuals(outcome: Outcome, fractions: bool) -> Residuals:
     assert outcome.deviation is not None
     groups = outcome.samples.group
-    columns = outcome.samples.values, outcome.predicted.astype(float), outcome.deviation
+    observed, predicted = outcome.samples.values, outcome.predicted.astype(float)
+    counted = in_question(observed, predicted) if fractions else np.ones(observed.shape, bool)
+    columns = observed, predicted, outcome.deviation, counted
     outputs = [
-        _errors(groups, *(each[:, [n]] for each in columns)) for n in range(columns[0].shape[1])
+        _errors(groups, *(each[:, [n]] for each in columns)) for n in range(observed.shape[1])
     ]
     overall = outputs[0] if len(outputs) == 1 else None
     if fractions:

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from hsi_rvm.arrays import Array
-from hsi_rvm.assess.residuals import Z_90
+from hsi_rvm.assess.residuals import Z_90, in_question
 from hsi_rvm.config import Config
 from hsi_rvm.learn.kernels import Expansion, typical_distance
 from hsi_rvm.learn.machine import Machine
@@ -117,7 +117,8 @@ class _Regression:
         novelty = pupil.held_out_distances(training, rows, training.samples.group)[0]
         relative = self.quantities.relative_deviations(found.T, novelty).T
         errors = np.abs(found - training.samples.values[rows]) / relative
-        errors = errors.reshape(-1, 1) if self.config.fractions else errors
+        if self.config.fractions:
+            errors = errors[in_question(training.samples.values[rows], found)][:, None]
         # A new pixel's error is as likely to take any rank among these.
         bound = np.quantile(errors, min(0.9 * (1 + 1 / len(errors)), 1), axis=0)
         return np.asarray(defaults.SELECTION_OPTIMISM * bound / Z_90 * np.ones(len(self.centre)))

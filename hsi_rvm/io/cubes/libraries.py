@@ -29,9 +29,8 @@ TABLE_SUFFIXES = (".csv", ".tsv")
 PROFILE_SUFFIXES = (".gpkg", ".geojson")
 
 _LINE = 256  # spectra that are streamed together
-_BAND_HEADING = re.compile(
-    r"(?:x|r|b|band|wv?l|nm)?[ _]?([0-9]{1,9}(?:[.,][0-9]+)?(?:e[-+]?[0-9]{1,2})?)[ _]?(?:nm|[uµμ]m)?"
-)
+_NUMBER = "[0-9]{1,9}(?:[.,][0-9]+)?(?:e[-+]?[0-9]{1,2})?"
+_BAND_HEADING = re.compile(f"(?:x|r|b|band|wv?l|nm)?[ _]?({_NUMBER})[ _]?(?:nm|[uµμ]m)?")
 _FEWEST_BANDS = 3
 _NAME_FIELDS = ("spectra names", "name")
 

@@ -147,4 +147,5 @@ def combine(
         else:
             samples, left_out = one_label_a_pixel(joined, min_cover)
     skipped = sum((file.skipped for file in files), left_out)
-    return Labels(samples, legend, skipped, sum((file.files for file in files), ()), outputs)
+    paths, measured = sum((f.files for f in files), ()), any(f.measured_shares for f in files)
+    return Labels(samples, legend, skipped, paths, outputs, measured)

@@ -50,6 +50,7 @@ class LabelFile:
     classes: dict[int, StatedClass]
     by_id: bool = True  # the user chose the ids, and any names merely came with them
     answers: bool = False  # points filled in by someone who had seen the ids of a run
+    measured_shares: bool = False  # it states fractions, and does not merely outline classes
     skipped: Counter[str] = field(default_factory=Counter)  # what was left out, and how many
     files: tuple[Path, ...] = ()
     table: Table = field(default_factory=dict)  # of its attributes
@@ -74,6 +75,7 @@ class Labels:
     skipped: Counter[str]
     files: tuple[Path, ...]
     outputs: tuple[str, ...] = ()  # the names of the samples' values
+    measured_shares: bool = False
 
     def without(self, unwanted: Array, reason: str) -> "Labels":
         skipped = self.skipped + Counter({reason: int(unwanted.sum())})

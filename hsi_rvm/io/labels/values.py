@@ -32,9 +32,8 @@ def value_labels(name: str, samples: Samples, names: Sequence[str], request: Req
     at, key = np.nonzero(shares > 0)
     own = samples.take(at)
     covers = Samples.at(own.row, own.col, key, own.group, own.weight * shares[at, key])
-    return LabelFile(
-        name, covers, {key: StatedClass(key + 1, each) for key, each in enumerate(names)}
-    )
+    classes = {key: StatedClass(key + 1, each) for key, each in enumerate(names)}
+    return LabelFile(name, covers, classes, measured_shares=True)
 
 
 def holds_measurements(raster: Cube) -> bool:

@@ -55,7 +55,9 @@ def with_mixtures(inputs: Inputs, config: Config) -> Inputs:
     samples = inputs.labels.samples
     if not (config.fractions and len(samples)):
         return inputs
-    if np.mean(samples.values.max(axis=1) < defaults.PURE_SHARE) >= defaults.FEWEST_MIXED:
+    # Outlines are drawn round pure ground. Measured shares show how mixed the scene really is.
+    fewest = 0 if inputs.labels.measured_shares else defaults.FEWEST_MIXED
+    if np.mean(samples.values.max(axis=1) < defaults.PURE_SHARE) > fewest:
         return inputs
     if config.split.given or inputs.cubes[0].layers:
         raise ConfigError(
