@@ -3,7 +3,6 @@
 Writes results.md, a CSV for each table, and figures. Nothing is tuned on test labels.
 """
 
-import csv
 import logging
 import re
 import tomllib
@@ -21,9 +20,10 @@ from sklearn.preprocessing import StandardScaler
 from hsi_rvm import HsiRvmError, train
 from hsi_rvm.assess.metrics import mcnemar
 from hsi_rvm.config_file import load_config
-from hsi_rvm.io.text import spreadsheet_text
+from hsi_rvm.io.table import write_csv
 from hsi_rvm.learn.kernels import Kernel, typical_distance
 from hsi_rvm.report.figure import save_panels
+from hsi_rvm.report.pictures import Picture
 
 NO_TEACHER = {"teacher": {"enabled": False}}
 STAGES = {
@@ -51,10 +51,7 @@ class Results:
 
     def table(self, title, note, headings, rows):
         self.say(f"## {title}\n\n{note}\n\n{markdown(headings, rows)}")
-        with self.path(title, ".csv").open("w", encoding="utf-8-sig", newline="") as file:
-            csv.writer(file).writerows(
-                [spreadsheet_text(row[0]), *row[1:]] for row in [headings, *rows]
-            )
+        write_csv(self.path(title, ".csv"), [headings, *rows])
 
     def picture(self, title):
         self.say(f"![{title}]({self.path(title, '.png').name})")
@@ -160,9 +157,10 @@ def comparison(scene, settings, results):
         [(0, 0, 0, 0), *((*c, 255) for c in scene.legend.colours.values())], np.uint8
     )
     images = {"Reference": scene.truth} | maps
-    pictures = {
-        name: palette[np.searchsorted([0, *scene.legend.ids], ids)] for name, ids in images.items()
-    }
+    pictures = [
+        Picture(name, palette[np.searchsorted([0, *scene.legend.ids], ids)])
+        for name, ids in images.items()
+    ]
     save_panels(results.picture(f"Maps: {scene.name}"), pictures, scene.legend)
 
 

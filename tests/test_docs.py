@@ -7,7 +7,9 @@ from pathlib import Path
 import numpy as np
 import pytest
 from pyogrio import raw
-from scenes import ROOT, box, make_scene, write_tiff, write_vectors
+from scenes import ROOT, box, centre, make_scene, write_tiff, write_vectors
+
+from hsi_rvm.io.table import write_csv
 
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").rglob("*.md"))]
 
@@ -25,13 +27,25 @@ def write_inputs():
     cover = [names[scene.truth[corner]] for corner in corners]
     shapes = [box(row, row + 4, col, col + 4) for row, col in corners]
     write_vectors("labels.gpkg", shapes, cover=cover, surveyor=["A"] * len(cover))
+    write_tiff("height.tif", scene.truth * 2.5)
+    places = np.argwhere(scene.sparse)
+    spectra = scene.cube[*places.T]
+    write_vectors("plots.gpkg", [centre(*place) for place in places], biomass=spectra[:, 3] / 7)
+    rows = (
+        [names[scene.truth[*place]], *spectrum]
+        for place, spectrum in zip(places, spectra, strict=True)
+    )
+    write_csv(Path("library.csv"), [["cover", *scene.wavelengths], *rows])
 
 
 def fill_in(path):
     meta, _, shapes, columns = raw.read(path)
-    answers = columns[list(meta["fields"]).index("predicted")]
+    table = dict(zip(meta["fields"], columns, strict=True))
+    table["class"] = table["predicted"]
     Path(path).unlink()
-    raw.write(path, shapes, [np.array(answers)], ["class"], crs=meta["crs"], geometry_type="Point")
+    raw.write(
+        path, shapes, list(table.values()), list(table), crs=meta["crs"], geometry_type="Point"
+    )
 
 
 @pytest.mark.parametrize("page", [page for page in PAGES if samples(page)], ids=lambda p: p.name)
@@ -46,8 +60,8 @@ def test_samples_run(page, run):
         for line in re.findall(r"^hsi-rvm (.*)", text, re.MULTILINE):
             arguments = shlex.split(line, comments=True)
             run(*arguments)
-            if arguments[0] == "suggest":
-                fill_in(arguments[-1])
+            if arguments[0] in ("suggest", "sample"):
+                fill_in(arguments[arguments.index("-o") + 1])
 
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)

@@ -82,7 +82,7 @@ def test_finishing_from_the_command(trained, run, scene):
 
 
 def test_the_style_lists_just_the_classes_and_spares_the_users_own(trained, scene):
-    classify(scene.cube, trained / "run", "m.tif", confidence="c.tif")
+    classify(scene.cube, trained / "run", "m.tif", confidence="c.tif", probabilities="m.hdr")
     entries = ElementTree.parse("m.qml").iterfind(".//paletteEntry")
     assert [each.get("value") for each in entries] == ["1", "2", "5", "9"]
     assert not Path("c.qml").exists()

@@ -146,6 +146,7 @@ def test_fractions_from_a_library_by_mixing():
     [
         ("wavelength,oak,ash\n400,1,2\n410,2,3\n", "a row for each spectrum"),
         ("0.31,0.12,0.55,0.2\n0.3,0.1,0.5,0.2\n", "heading line"),
+        ("kind,blue,green,red\noak,1,2,3\nash,3,1,2\n", "not a table of spectra"),
         ("kind,400,410,410\noak,1,2,3\n", "once"),
         ("kind,400,410,420\noak,1,two,3\n", "two"),
         ("kind,400,410,420\n", "no spectra"),
@@ -154,6 +155,11 @@ def test_fractions_from_a_library_by_mixing():
 def test_tables_that_cannot_be_read(refused, text, cause):
     Path("x.csv").write_text(text)
     refused(["train", "x.csv"], cause)
+
+
+def test_points_with_ascending_numbers_are_no_library():
+    Path("p.csv").write_text("row,col,class\n1,2,3\n4,5,6\n")
+    assert info("p.csv")["kind"] == "labels"
 
 
 def test_real_libraries(shared):

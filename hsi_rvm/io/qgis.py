@@ -41,8 +41,6 @@ def polygon_style(legend: Legend, field: str) -> str:
     return tostring(root, "unicode")
 
 
-def is_replaceable(style: Path) -> bool:
-    """A style that the user saved is never replaced."""
-    return not style.exists() or (
-        style.is_file() and style.read_bytes().startswith(_OPENING.strip().encode())
-    )
+def is_ours(style: Path) -> bool:
+    """QGIS drops our first line when the user saves a style of their own."""
+    return style.is_file() and style.read_bytes().startswith(_OPENING.strip().encode())

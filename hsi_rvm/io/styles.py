@@ -5,6 +5,7 @@ from pathlib import Path
 from typing import NamedTuple
 from xml.etree import ElementTree
 
+from hsi_rvm.io.qgis import is_ours
 from hsi_rvm.legend import Colour, from_hex, name_key
 
 
@@ -66,5 +67,6 @@ def parse_style(qml: str | bytes) -> Style:
 
 
 def style_beside(path: Path) -> Style:
-    files = (path.with_suffix(ending) for ending in (".qml", ".QML"))
+    """Ours says nothing that its map does not, and may be of another file of the same stem."""
+    files = (f for ending in (".qml", ".QML") if not is_ours(f := path.with_suffix(ending)))
     return parse_style(next((file.read_bytes() for file in files if file.is_file()), ""))

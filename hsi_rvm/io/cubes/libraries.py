@@ -140,10 +140,17 @@ def _band_columns(heading: list[str]) -> dict[int, float]:
 
 def open_table(path: Path) -> Cube | None:
     """None unless the file has a column for each band."""
-    found = read_rows(
-        path, lambda cells: len(_band_columns(cells)) >= _FEWEST_BANDS, limits.TABLE_BYTES
-    )
-    if found is None:
+    widths_above: set[int] = set()
+
+    def is_heading(cells: list[str]) -> bool:
+        """A line of numbers is data if a line above it has as many cells."""
+        fits = len(_band_columns(cells)) >= _FEWEST_BANDS and len(cells) not in widths_above
+        is_title, is_split_wrongly = sum(map(bool, cells)) < _FEWEST_BANDS, ";" in "".join(cells)
+        if not (is_title or is_split_wrongly):
+            widths_above.add(len(cells))
+        return fits
+
+    if (found := read_rows(path, is_heading, limits.TABLE_BYTES)) is None:
         return None
     heading, rows = found
     centres = _band_columns(heading)
@@ -198,7 +205,11 @@ def open_profiles(path: Path, wanted: str | None) -> Cube | None:
     if not (layers := layer_names(path)):
         return None
     layer = open_layer(f"{path}:{wanted}" if wanted in layers else path)
-    parsed = {field: list(map(_profile, cells)) for field, cells in layer.cells.items()}
+    parsed = {
+        field: list(map(_profile, cells))
+        for field, cells in layer.cells.items()
+        if cells.dtype == object
+    }
     fields = [field for field, profiles in parsed.items() if any(profiles)]
     if not fields:
         return None

@@ -10,7 +10,7 @@ from contextlib import contextmanager
 from pathlib import Path
 
 from hsi_rvm.errors import HsiRvmError
-from hsi_rvm.io.qgis import is_replaceable
+from hsi_rvm.io.qgis import is_ours
 
 TIFF_SUFFIXES = (".tif", ".tiff")
 ENVI_SUFFIXES = (".hdr", ".img", ".dat", ".bsq", ".envi")
@@ -31,7 +31,7 @@ def own_style(path: Path) -> list[Path]:
         path.suffix.lower() in (*TIFF_SUFFIXES, *ENVI_SUFFIXES),
         path.with_suffix(".qml"),
     )
-    return [style] if styled and is_replaceable(style) else []
+    return [style] if styled and (is_ours(style) or not style.exists()) else []
 
 
 def check_outputs(paths: Sequence[Path], inputs: Iterable[Path], overwrite: bool) -> None:
@@ -93,13 +93,15 @@ def staged(paths: Sequence[Path]) -> Iterator[list[Path]]:
             for draft in folder.iterdir():
                 with draft.open("rb+") as file:
                     os.fsync(file.fileno())
-        for draft, path in zip(drafts, paths, strict=True):
-            path.parent.mkdir(parents=True, exist_ok=True)
-            for final in (*own_style(path), *files_of(path)):
-                if (written := draft.with_name(final.name)).exists():
-                    written.replace(final)
-                else:  # an old sidecar would describe the old file
-                    final.unlink(missing_ok=True)
+        # Two outputs may share a stem, and so a style.
+        for final in dict.fromkeys(
+            f for path in paths for f in (*own_style(path), *files_of(path))
+        ):
+            final.parent.mkdir(parents=True, exist_ok=True)
+            if (written := folders[final.parent] / final.name).exists():
+                written.replace(final)
+            else:  # an old sidecar would describe the old file
+                final.unlink(missing_ok=True)
     except OSError as error:
         raise HsiRvmError(
             f"Could not write {paths[0]}: {error.strerror or error}. "
