@@ -16,6 +16,7 @@ from sklearn.model_selection import GridSearchCV, GroupKFold, KFold
 from hsi_rvm import classify, evaluate, open_cube, predict, sample
 from hsi_rvm.assess.residuals import Z_90, in_question
 from hsi_rvm.io.cubes.libraries import table_cube
+from hsi_rvm.io.cubes.patches import sample_patches
 from hsi_rvm.io.table import Records, write_columns
 
 NEEDS_DATA = "This part needs --data.\n"
@@ -34,8 +35,12 @@ def twenty_a_class(y, regions, rng):
     return np.array(train_rows), np.flatnonzero(tested)
 
 
+def by_angle(X, y, pixels):
+    return y[(pixels @ (X.T / np.linalg.norm(X, axis=1))).argmax(axis=1)]
+
+
 def berlin_library(data):
-    """The library's classes, less its water, against the cube's majority labels."""
+    """Against the cube's majority labels, which have no water."""
     folder, library = data / "berlin_enmap_sim", data / "products/envi_library/library_berlin.sli"
     spectra = open_cube(library)
     X, y = spectra.read()[0], np.array(spectra.grid.records.table["level_3"])
@@ -43,16 +48,38 @@ def berlin_library(data):
     berlin = Scene.load("Berlin", folder / "EnMAP_BerlinUrbanGradient.bsq", shapes, "Level_2_ID")
     names = np.array(["", "roof", "pavement", "low vegetation", "tree", "soil", ""])[berlin.truth]
     tested = names != ""
-    pixels = berlin.spectra[tested] * np.round(X.mean() / berlin.spectra.mean(), -1).clip(1)
+    pixels = berlin.spectra[tested]
 
     def score(model):
         ids = classify(berlin.cube, model).classes[tested]
         return np.mean(np.vectorize(model.legend.names.get)(ids) == names[tested])
 
-    nearest = (pixels @ (X / np.linalg.norm(X, axis=1, keepdims=True)).T).argmax(axis=1)
-    peers = tuned_svm(X, y).score(pixels, names[tested]), np.mean(y[nearest] == names[tested])
+    peers = (
+        tuned_svm(X, y).score(pixels, names[tested]),
+        np.mean(by_angle(X, y, pixels) == names[tested]),
+    )
     for name, inputs in (("alone", [library]), ("with the cube", [berlin.cube, library])):
         yield [f"Berlin library {name}", score(fit(*inputs, label_field="level_3")), *peers]
+
+
+def library_elsewhere(data):
+    """The same library on the Potsdam cube: another sensor, city and year."""
+    library, scene = open_cube(data / "products/envi_library/library_berlin.sli"), potsdam(data)
+    X, y, tested = (
+        library.read()[0],
+        np.array(library.grid.records.table["level_2"]),
+        scene.truth > 0,
+    )
+    names = np.array(["", "impervious", "impervious", "low vegetation", "tree", "soil", "water"])
+    centres = scene.cube.wavelengths[sample_patches(scene.cube).usable()]
+    order, truth = np.argsort(centres), names[scene.truth[tested]]
+    pixels = [
+        np.interp(library.wavelengths, centres[order], x[order]) for x in scene.spectra[tested]
+    ]
+    found = classify(scene.cube, fit(scene.cube, library, label_field="level_2"))
+    ours = np.vectorize(found.legend.names.get)(found.classes[tested])
+    guesses = ours, tuned_svm(X, y).predict(pixels), by_angle(X, y, pixels)
+    return ["Berlin library with the Potsdam cube", *(np.mean(each == truth) for each in guesses)]
 
 
 def libraries(data, seeds):
@@ -65,11 +92,11 @@ def libraries(data, seeds):
         for seed in range(seeds):
             seen, held = twenty_a_class(y, table.get("region"), np.random.default_rng(seed))
             found = classify(X[held], fit(X[seen], y[seen])).classes
-            nearest = (X[held] @ (X[seen].T / np.linalg.norm(X[seen], axis=1))).argmax(axis=1)
+            angle = by_angle(X[seen], y[seen], X[held])
             svm = tuned_svm(X[seen], y[seen]).predict(X[held])
-            scores.append([np.mean(each == y[held]) for each in (found, svm, y[seen][nearest])])
+            scores.append([np.mean(each == y[held]) for each in (found, svm, angle)])
         rows.append([name, *np.mean(scores, axis=0)])
-    rows += berlin_library(data)
+    rows += [*berlin_library(data), library_elsewhere(data)]
     cells = [[name, *(f"{100 * each:.1f}" for each in scores)] for name, *scores in rows]
     return markdown(["table of spectra", "ours", "tuned SVM", "spectral angle"], cells)
 

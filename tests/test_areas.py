@@ -170,6 +170,7 @@ def test_refusals(refused):
     refused(["sample", "map.tif", "-o", "p.shp"], ".gpkg")
     refused(["sample", "map.tif", "-o", "p.csv", "--page", "p.html"], "--cube")
     refused(["sample", write_tiff("empty.tif", 0 * MAPPED), "-o", "p.csv"], "no classified pixel")
+    refused(["sample", write_tiff("cover.tif", MAPPED / 7), "-o", "p.csv"], "class map")
     points = sample(MAPPED, 50)
     points["stratum_w"][0] = 0.9
     refused(["evaluate", "map.tif", "--labels", answered(points)], "stratum_w")

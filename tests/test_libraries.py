@@ -133,6 +133,18 @@ def test_bands_that_the_library_lacks_are_dropped():
     assert run.metrics["dropped_bands"] == {"not in t": "25-27"}
 
 
+def test_a_library_of_another_sensor_gets_the_plainer_model():
+    between = (SCENE.cube[..., 1:] + SCENE.cube[..., :-1]) / 2
+    cube = write_tiff("x.tif", between, SCENE.wavelengths[:-1] + 10)
+    alone = train(write_sli(), label_field="kind", validate=False, drop_bands=[1, 24]).model
+    beside = train(cube, "library.sli", label_field="kind", output="run").model
+    for model in (alone, beside):
+        result = classify(cube, model)
+        assert np.mean(named(result) == np.vectorize(NAMES.get)(SCENE.truth)) > 0.95
+        assert result.summary.mean_confidence < 0.85
+    assert classify(cube, alone).summary.fallback
+
+
 def test_fractions_from_a_library_by_mixing():
     run = train(write_sli(), label_field="kind", fractions=True)
     assert "synthetic mixture" in run.metrics["protocol"]

@@ -25,6 +25,7 @@ class Sensor(Stage):
     names: tuple[str, ...] = ()
     nodata: float | None = None  # as the user gave it for the training cube
     referenced: bool = False  # its values may be reflectance from white and dark references
+    is_table: bool = False  # it learned from no image
 
     @classmethod
     def of(cls, sample: PatchSample, used: Array, nodata: float | None) -> "Sensor":
@@ -39,7 +40,17 @@ class Sensor(Stage):
         referenced = sample.cube.dtype.kind == "f"
         given = nodata if nodata is not None and np.isfinite(nodata) else None
         return cls(
-            bands.count, used, centres, fwhm, gains, offsets, brightness, names, given, referenced
+            bands.count,
+            used,
+            centres,
+            fwhm,
+            gains,
+            offsets,
+            brightness,
+            names,
+            given,
+            referenced,
+            sample.cube.grid.records is not None,
         )
 
     def check(self) -> None:

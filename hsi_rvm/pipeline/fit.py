@@ -12,7 +12,6 @@ from hsi_rvm.learn.multiclass import probabilities
 from hsi_rvm.model.blend import Blend
 from hsi_rvm.model.class_head import ClassHead
 from hsi_rvm.model.expert import Expert, View
-from hsi_rvm.model.value_head import ValueHead
 from hsi_rvm.pipeline import defaults, views
 from hsi_rvm.pipeline.blending import fit_blend
 from hsi_rvm.pipeline.calibration import calibrated
@@ -119,10 +118,16 @@ def fit_head(
     space: FeatureSpace, training: TrainingSet, config: Config, jobs: int | None
 ) -> Fitted:
     """A head from these samples. It sees no other label, and touches no file."""
+    if training.resampled and (
+        plain := fit_fallback(space, training, views.Metric(), config, jobs)
+    ):
+        return plain
     if training.outputs:
         return fit_values(space, training, config, jobs)
     fit = _Fit(space, training, config, jobs)
-    return fit.head(fit.pupils(), space.smoothing)
+    return fit.head(
+        fit.pupils(), space.smoothing, defaults.FALLBACK_TRUST if training.borrowed else 1.0
+    )
 
 
 def fit_fallback(
@@ -131,7 +136,7 @@ def fit_fallback(
     metric: views.Metric,
     config: Config,
     jobs: int | None,
-) -> ClassHead | ValueHead | None:
+) -> Fitted | None:
     """A smooth expert on a few plain principal components, which other sensors disturb least."""
     if "plain" not in space.kinds:
         return None
@@ -143,4 +148,4 @@ def fit_fallback(
     view = views.plain_view(space, fit.features, metric)
     pupil = fit.pupil(view, defaults.PLAIN_TEACHER, defaults.PLAIN_BASES)
     pupil = pupil.with_radius(training, fit.rows, defaults.FALLBACK_TOLERANCE)
-    return fit.head([pupil], (), defaults.FALLBACK_TRUST).head
+    return fit.head([pupil], (), defaults.FALLBACK_TRUST)

@@ -170,10 +170,11 @@ def fit_values(
 
 def fit_plain_values(
     space: FeatureSpace, training: TrainingSet, metric: Metric, config: Config, jobs: int | None
-) -> ValueHead:
+) -> Fitted:
     fit = _Regression(space, training, config, jobs)
     view, teacher = (
         views.plain_view(space, fit.features, metric),
         fit.teacher(defaults.PLAIN_VALUE_TEACHER),
     )
-    return fit.head(view, teacher, defaults.PLAIN_BASES, defaults.FALLBACK_ERROR)[0]
+    head, machine = fit.head(view, teacher, defaults.PLAIN_BASES, defaults.FALLBACK_ERROR)
+    return Fitted(head, [machine], metric, {})

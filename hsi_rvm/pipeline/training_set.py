@@ -22,6 +22,8 @@ class TrainingSet:
     table: FeatureTable  # of the samples
     unlabelled: Array  # features (pixels, features) from all over the images, in random order
     outputs: tuple[str, ...] = ()  # the names of the samples' values
+    borrowed: bool = False  # all labels are a library's, and the map is of a cube
+    resampled: bool = False  # and they come from another sensor
 
     def take(self, index: Array) -> "TrainingSet":
         return replace(self, samples=self.samples.take(index), table=self.table.take(index))

@@ -14,6 +14,7 @@ from hsi_rvm.io.grid import Window
 from hsi_rvm.io.labels.classes import Classes
 from hsi_rvm.io.labels.labels import LabelFile, whole_ids
 from hsi_rvm.io.labels.rasters import stated_class
+from hsi_rvm.io.labels.values import holds_measurements
 from hsi_rvm.legend import UNCLASSIFIED, Legend
 from hsi_rvm.samples import Samples
 
@@ -43,6 +44,10 @@ class ClassMap:
 
     @classmethod
     def open(cls, raster: Cube, classes: Classes) -> "ClassMap":
+        if holds_measurements(raster):
+            raise HsiRvmError(
+                f"{raster.name} holds amounts, and not whole numbers. Give a class map."
+            )
         ids = {
             id_
             for id_ in raster.legend.names

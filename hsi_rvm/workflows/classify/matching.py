@@ -70,7 +70,11 @@ def _look(
         judgement = model.familiarity.judge(spectra, model.sensor.position, align)
     else:
         judgement = _by_novelty(model, match, sample)
-    plainer = align and judgement.verdict not in (Verdict.FAMILIAR, Verdict.ALIGNED)
+    # A library's spectra differ so much that another sensor's pass for familiar among them.
+    other_sensor = model.sensor.is_table and match.mixing is not None
+    plainer = align and (
+        other_sensor or judgement.verdict not in (Verdict.FAMILIAR, Verdict.ALIGNED)
+    )
     return Matched(
         model.plainer() if plainer else model, MatchedCube(sample.cube, match), judgement
     )

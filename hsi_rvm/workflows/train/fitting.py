@@ -102,7 +102,12 @@ def fit_model(inputs: Inputs, config: Config, jobs: int | None) -> Trained:
     read = np.searchsorted(wanted, rows)
     samples, ground = inputs.in_groups(labelled.take(rows))
     _check_variety(samples, labels, config)
-    training = TrainingSet(samples, reading.table.take(read), reading.unlabelled, labels.outputs)
+    borrowed = not (in_images or scenes.sensor.is_table)
+    resampled = borrowed and any(
+        scenes.sources[n].match.mixing is not None for n in np.unique(samples.scene)
+    )
+    table = reading.table.take(read)
+    training = TrainingSet(samples, table, reading.unlabelled, labels.outputs, borrowed, resampled)
     if inputs.test_labels:
         protocol = Protocol("given test labels", inputs.test_labels.samples)
     elif protocols.is_random(config):
@@ -122,6 +127,7 @@ def fit_model(inputs: Inputs, config: Config, jobs: int | None) -> Trained:
     extractor = space.extractor
     if labels.outputs and not fitted.metric.context:
         extractor = extractor.without_context()
-    fallback = fit_fallback(space, training, fitted.metric, config, jobs)
+    plain = fit_fallback(space, training, fitted.metric, config, jobs)
+    fallback = plain.head if plain else None
     model = Model(scenes.sensor, extractor, fitted.head, classes, familiarity, fallback, origin)
     return Trained(model, scenes, space, training, ground, labels, protocol, in_images)

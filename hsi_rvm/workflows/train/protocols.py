@@ -101,7 +101,9 @@ def cross_validation(
         return Protocol(f"not validated: {reason}")
     sample = "" if testable.all() else f", of which a random {testable.mean():.0%} is tested"
     caveat = (
-        f", with a buffer of {split.buffer}" if unit_of_table is None else ", which flatters a map"
+        f", with a buffer of {split.buffer}"
+        if unit_of_table is None
+        else ", which may flatter a map"
     )
     return Protocol(
         f"{split.folds}-fold cross-validation on held-out {unit}s{sample}{caveat} "
