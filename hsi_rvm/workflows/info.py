@@ -9,7 +9,8 @@ import numpy as np
 from hsi_rvm.arrays import Array
 from hsi_rvm.io.cubes.bands import numbered
 from hsi_rvm.io.cubes.cube import Cube
-from hsi_rvm.io.cubes.formats import open_library, open_raster
+from hsi_rvm.io.cubes.formats import open_raster
+from hsi_rvm.io.cubes.libraries import open_library
 from hsi_rvm.io.cubes.patches import sample_patches
 from hsi_rvm.io.grid import crs_name
 from hsi_rvm.io.labels.classes import Classes

@@ -36,15 +36,6 @@ def _open_container(
     return open_container(read_container(path, member), variable, labels, bands)
 
 
-def open_library(path: Path, variable: str | None) -> Cube | None:
-    """A table or vector file as spectra, or None if it holds none."""
-    if path.suffix.lower() in libraries.TABLE_SUFFIXES:
-        return libraries.open_table(path)
-    if path.suffix.lower() in libraries.PROFILE_SUFFIXES:
-        return libraries.open_profiles(path, variable)
-    return None
-
-
 def _open_file(
     path: Path, variable: str | None = None, labels: bool | None = None, bands: int | None = None
 ) -> Cube:
@@ -52,7 +43,7 @@ def _open_file(
         from hsi_rvm.io.cubes.matlab import open_matlab  # SciPy and h5py are slow to import
 
         return open_matlab(path, variable, labels)
-    if not labels and (library := open_library(path, variable)):
+    if not labels and (library := libraries.open_library(path, variable)):
         return library
     if not labels and path.suffix.lower() in libraries.TABLE_SUFFIXES:
         raise HsiRvmError(

@@ -26,7 +26,7 @@ from hsi_rvm.io.text import read_text
 from hsi_rvm.legend import name_key
 
 TABLE_SUFFIXES = (".csv", ".tsv")
-PROFILE_SUFFIXES = (".gpkg", ".geojson")
+_PROFILE_SUFFIXES = (".gpkg", ".geojson")
 
 _LINE = 256  # spectra that are streamed together
 _NUMBER = "[0-9]{1,9}(?:[.,][0-9]+)?(?:e[-+]?[0-9]{1,2})?"
@@ -106,7 +106,7 @@ def is_envi_library(path: Path) -> bool:
 
 def is_library(path: Path) -> bool:
     """Whether the file would open as a table of spectra, if at all."""
-    if path.suffix.lower() in PROFILE_SUFFIXES:
+    if path.suffix.lower() in _PROFILE_SUFFIXES:
         from hsi_rvm.io.layers import layer_names  # pyogrio is slow to import
 
         return bool(layer_names(path))
@@ -138,7 +138,7 @@ def _band_columns(heading: list[str]) -> dict[int, float]:
     return {column: float(each[1].replace(",", ".")) for column, each in found if each}
 
 
-def open_table(path: Path) -> Cube | None:
+def _open_table(path: Path) -> Cube | None:
     """None unless the file has a column for each band."""
     widths_above: set[int] = set()
 
@@ -198,7 +198,7 @@ def _stacked(profiles: list[dict[str, Any] | None], name: object) -> tuple[Array
     return spectra, Bands.plain(spectra.shape[1], wavelengths)
 
 
-def open_profiles(path: Path, wanted: str | None) -> Cube | None:
+def _open_profiles(path: Path, wanted: str | None) -> Cube | None:
     """An EnMAP-Box library, or None if no field holds profiles. `wanted` is a field or a layer."""
     from hsi_rvm.io.layers import layer_names, open_layer  # pyogrio is slow to import
 
@@ -229,3 +229,12 @@ def open_profiles(path: Path, wanted: str | None) -> Cube | None:
     table = {field: cells for field, cells in layer.table.items() if field not in fields}
     cube = table_cube(spectra, str(path), bands, Records(len(spectra), table, (layer.style,)))
     return replace(cube, format="EnMAP-Box library", files=(path,))
+
+
+def open_library(path: Path, variable: str | None) -> Cube | None:
+    """A table or vector file as spectra, or None if it holds none."""
+    if path.suffix.lower() in TABLE_SUFFIXES:
+        return _open_table(path)
+    if path.suffix.lower() in _PROFILE_SUFFIXES:
+        return _open_profiles(path, variable)
+    return None

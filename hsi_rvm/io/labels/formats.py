@@ -10,8 +10,8 @@ import numpy as np
 from hsi_rvm import limits
 from hsi_rvm.errors import HsiRvmError
 from hsi_rvm.io.cubes.cube import Cube
-from hsi_rvm.io.cubes.formats import open_library, open_raster
-from hsi_rvm.io.cubes.libraries import is_envi_library
+from hsi_rvm.io.cubes.formats import open_raster
+from hsi_rvm.io.cubes.libraries import is_envi_library, open_library
 from hsi_rvm.io.labels.attributes import table_labels
 from hsi_rvm.io.labels.classes import Classes
 from hsi_rvm.io.labels.cover import fractions_of_pixels, one_label_a_pixel, one_value_a_pixel

@@ -74,6 +74,14 @@ def _too_little(samples: Samples, folds: Sequence[Fold], legend: Legend, unit: s
     )
 
 
+def _stated_unit(config: Config) -> str | None:
+    """What is held out, if the settings say."""
+    if side := config.split.block_size:
+        return f"{side}-pixel block"
+    fields = (scene.group_field for scene in (config, *config.scenes))
+    return next((f"'{field}' group" for field in fields if field), None)
+
+
 def cross_validation(
     ground: Samples, testable: Array, legend: Legend, unit_of_table: str | None, config: Config
 ) -> Protocol:
@@ -85,16 +93,7 @@ def cross_validation(
         return Protocol("not validated")
     split, side = config.split, config.split.block_size
     held = replace(ground, group=squares(ground, side)) if side else ground
-    named = config.group_field or next(
-        (s.group_field for s in config.scenes if s.group_field), None
-    )
-    unit = (
-        f"{side}-pixel block"
-        if side
-        else f"'{named}' group"
-        if named
-        else unit_of_table or "region"
-    )
+    unit = _stated_unit(config) or unit_of_table or "region"
     folds = group_folds(held, split.folds, config.seed, split.buffer, any_class=bool(side))
     folds = [Fold(train, test[testable[test]]) for train, test in folds if testable[test].any()]
     if reason := _too_little(held, folds, legend, unit):
