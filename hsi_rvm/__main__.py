@@ -1,3 +1,3 @@
-from hsi_rvm.cli import main
+from hsi_rvm.cli.main import main
 
 main()

@@ -1,4 +1,4 @@
-"""The array types used in annotations."""
+"""The array types used in annotations, and a few array idioms by name."""
 
 from typing import Annotated, Any
 
@@ -11,3 +11,29 @@ Array = NDArray[Any]
 Singles = Annotated[Array, np.float32]
 Doubles = Annotated[Array, np.float64]
 Integers = Annotated[Array, np.int64]
+
+
+def divided_up(count: int, by: int) -> int:
+    """count / by, rounded up."""
+    return (count + by - 1) // by
+
+
+def renumbered(values: Array) -> Array:
+    """Each value's place among the distinct values, from 0."""
+    return np.unique(values, return_inverse=True)[1]
+
+
+def first_of_each(values: Array) -> Array:
+    """Where each distinct value first occurs, in ascending order of value."""
+    return np.unique(values, return_index=True)[1]
+
+
+def frequencies(numbers: Array) -> Array:
+    """For each of these whole numbers, how many there are of it."""
+    return np.asarray(np.bincount(numbers)[numbers])
+
+
+def between(ascending: Array, low: int, high: int) -> slice:
+    """The stretch of ascending values from `low` up to `high`."""
+    start, stop = np.searchsorted(ascending, [low, high])
+    return slice(start, stop)

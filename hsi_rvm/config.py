@@ -1,6 +1,5 @@
 """The settings of a training run: one schema for the config file, the flags and the Python API."""
 
-import difflib
 import re
 from pathlib import Path
 from typing import Annotated, Any, Literal, Self
@@ -18,6 +17,7 @@ from pydantic import (
 from hsi_rvm import limits
 from hsi_rvm.io.sources import listed
 from hsi_rvm.io.text import one_line
+from hsi_rvm.keywords import nearest_name
 from hsi_rvm.legend import Legend, from_hex
 
 PRESETS: dict[str, dict[str, dict[str, Any]]] = {
@@ -46,10 +46,11 @@ def _band_ranges(value: Any) -> Any:
     """[1, "104-108"] and "1, 104-108" both become [(1, 1), (104, 108)]."""
     ranges = []
     for item in listed(value):
-        for part in [item] if isinstance(item, list | tuple) else str(item).split(","):
-            ends = re.split("[-:\u2013]", part) if isinstance(part, str) else part
-            ranges.append(list(ends) * 2 if len(ends) == 1 else ends)
-    return ranges
+        if isinstance(item, list | tuple):
+            ranges.append(list(item))
+        else:
+            ranges += [re.split("[-:\u2013]", part) for part in str(item).split(",")]
+    return [[ends[0], ends[0]] if len(ends) == 1 else ends for ends in ranges]
 
 
 def _ascending(ends: tuple[float, float]) -> tuple[float, float]:
@@ -83,14 +84,15 @@ class Section(BaseModel):
 
 
 def _hint(key: str, known: list[str]) -> str:
-    if nearest := difflib.get_close_matches(key.lower(), known, 1):
-        return f"Did you mean '{nearest[0]}'?"
+    nearest = nearest_name(key, known)
+    if nearest:
+        return f"Did you mean '{nearest}'?"
     if key in Config.model_fields:
         return "It belongs at the top, before any [section]."
     return f"The keys here are: {', '.join(known)}."
 
 
-class Scene(Section):
+class SceneSettings(Section):
     cube: File | None = None
     labels: Files = []
     test_labels: Files = []
@@ -104,7 +106,7 @@ class Scene(Section):
     dark: File | None = None
 
 
-class Split(Section):
+class SplitSettings(Section):
     """Give at most one of `fraction`, `per_class` and `block_size`. The default is by regions."""
 
     fraction: Annotated[float, Field(gt=0, lt=1)] | None = None
@@ -117,38 +119,42 @@ class Split(Section):
     def given(self) -> list[str]:
         return [key for key in ("fraction", "per_class", "block_size") if getattr(self, key)]
 
+    @property
+    def is_random(self) -> bool:
+        return bool(self.fraction or self.per_class)
+
 
 class ClassStyle(Section):
     name: str | None = None
     colour: Annotated[str, Field(pattern="^#?[0-9a-fA-F]{6}$")] | None = None
 
 
-class Whitening(Section):
+class WhiteningSettings(Section):
     method: Annotated[Literal["auto", "neighbours", "bands", "none"], AnyCase] = "auto"
     components: Count = 32
 
 
-class Context(Section):
+class ContextSettings(Section):
     mix: Annotated[Literal["auto", "none"], AnyCase] | tuple[Weight, Weight, Weight, Weight] = (
         "auto"
     )
     vote: Auto | bool = "auto"
 
 
-class Reducer(Section):
+class ReducerSettings(Section):
     method: Annotated[Literal["wavelet", "rbf", "pca", "none"], AnyCase] = "wavelet"
     components: Count = 48
     landmarks: Annotated[int, Field(ge=2, le=5000)] = 128
     scale: Positive = 4.0
 
 
-class Teacher(Section):
+class TeacherSettings(Section):
     enabled: bool = True
     gamma: Auto | Positive = "auto"
     ridge: Auto | Annotated[float, Field(ge=1e-6, allow_inf_nan=False)] = "auto"
 
 
-class Rvm(Section):
+class RvmSettings(Section):
     kernel: Annotated[Literal["rbf", "wavelet", "linear", "poly"], AnyCase] = "rbf"
     gamma: Auto | Positive = "auto"
     degree: Annotated[int, Field(ge=1, le=10)] = 3
@@ -159,11 +165,11 @@ class Rvm(Section):
     hyperprior: tuple[Weight, Weight] = (0.0, 0.0)
 
 
-class Calibration(Section):
+class CalibrationSettings(Section):
     enabled: bool = True
 
 
-class Config(Scene):
+class Config(SceneSettings):
     preset: Annotated[Literal["auto", "spectral", "paper"], AnyCase] = "auto"
     target: Annotated[
         list[Annotated[str, Field(min_length=1), AfterValidator(one_line)]], BeforeValidator(listed)
@@ -181,16 +187,16 @@ class Config(Scene):
     align: bool = True
     keep_clouds: bool = False
     missing: list[str] = []  # inputs of a run that were given as arrays, which a file cannot hold
-    scenes: list[Scene] = []
+    scenes: list[SceneSettings] = []
     rename: dict[Annotated[str, BeforeValidator(str)], str] = {}
     classes: dict[Annotated[int, Field(ge=0, le=limits.CLASS_ID)], ClassStyle] = {}
-    split: Split = Split()
-    whitening: Whitening = Whitening()
-    context: Context = Context()
-    reducer: Reducer = Reducer()
-    teacher: Teacher = Teacher()
-    rvm: Rvm = Rvm()
-    calibration: Calibration = Calibration()
+    split: SplitSettings = SplitSettings()
+    whitening: WhiteningSettings = WhiteningSettings()
+    context: ContextSettings = ContextSettings()
+    reducer: ReducerSettings = ReducerSettings()
+    teacher: TeacherSettings = TeacherSettings()
+    rvm: RvmSettings = RvmSettings()
+    calibration: CalibrationSettings = CalibrationSettings()
 
     @model_validator(mode="after")
     def _consistent(self) -> Self:
@@ -203,19 +209,16 @@ class Config(Scene):
         return self
 
     @property
-    def maps_values(self) -> bool:
-        return bool(self.target or self.fractions)
-
-    @property
     def legend(self) -> Legend:
-        return Legend(
-            {id_: one_line(style.name) for id_, style in self.classes.items() if style.name},
-            {id_: from_hex(style.colour) for id_, style in self.classes.items() if style.colour},
-        )
+        styles = self.classes.items()
+        names = {id_: one_line(style.name) for id_, style in styles if style.name}
+        colours = {id_: from_hex(style.colour) for id_, style in styles if style.colour}
+        return Legend(names, colours)
 
     @property
     def named_ids(self) -> frozenset[int]:
-        return frozenset([*self.classes, *(int(key) for key in self.rename if key.isdecimal())])
+        renamed = [int(key) for key in self.rename if key.isdecimal()]
+        return frozenset([*self.classes, *renamed])
 
     def as_table(self) -> dict[str, Any]:
         """Every setting, in a form that TOML and JSON can hold."""

@@ -16,22 +16,32 @@ log = logging.getLogger(__name__)
 
 
 def _merged(base: dict[str, Any], over: dict[str, Any]) -> dict[str, Any]:
-    both = {key for key in over if isinstance(over[key], dict) and isinstance(base.get(key), dict)}
-    return base | over | {key: base[key] | over[key] for key in both}
+    """`over` wins, key by key within a section."""
+    merged = base | over
+    for key, section in over.items():
+        if isinstance(section, dict) and isinstance(base.get(key), dict):
+            merged[key] = base[key] | section
+    return merged
+
+
+def _explained(error: ValidationError) -> str:
+    """The first fault: where it is, what is wanted there, and what was found."""
+    faults = error.errors()
+    first = faults[0]
+    # Pydantic also names the members of a union, which mean nothing to the user.
+    keys = [str(key) for key in first["loc"] if re.fullmatch(r"\w+", str(key))]
+    where = f"{'.'.join(keys)}: " if keys else ""
+    wishes = [fault["msg"] for fault in faults if fault["loc"][:2] == first["loc"][:2]]
+    wanted = "; or ".join(dict.fromkeys(wishes[:2])).removeprefix("Value error, ")
+    found = "" if isinstance(first["input"], dict) else f", not {first['input']!r:.60}."
+    return f"{where}{wanted}{found}"
 
 
 def _validated(table: dict[str, Any], name: object, folder: Path | None) -> Config:
     try:
         return Config.model_validate(table, context=folder)
     except ValidationError as error:
-        first = error.errors()[0]
-        # Pydantic also names the members of a union, which mean nothing to the user.
-        keys = [str(key) for key in first["loc"] if re.fullmatch(r"\w+", str(key))]
-        where = f"{'.'.join(keys)}: " if keys else ""
-        wishes = [each["msg"] for each in error.errors() if each["loc"][:2] == first["loc"][:2]]
-        message = "; or ".join(dict.fromkeys(wishes[:2])).removeprefix("Value error, ")
-        found = "" if isinstance(first["input"], dict) else f", not {first['input']!r:.60}."
-        raise ConfigError(f"{name}: {where}{message}{found}") from None
+        raise ConfigError(f"{name}: {_explained(error)}") from None
 
 
 def _read(path: Path) -> dict[str, Any]:
@@ -53,25 +63,31 @@ def _preset_values(preset: Any) -> dict[str, dict[str, Any]]:
 
 def _without_preset(table: dict[str, Any]) -> dict[str, Any]:
     """A run's config spells its preset out. Another preset must not be buried under that."""
-    spelt = Config.model_validate(_preset_values(table["preset"])).model_dump()
-    return table | {
-        section: {
-            key: value for key, value in table[section].items() if value != spelt[section][key]
-        }
-        for section in PRESETS["paper"]
-        if section in table
-    }
+    preset = Config.model_validate(_preset_values(table["preset"])).model_dump()
+    table = dict(table)
+    for section in PRESETS["paper"]:  # it sets every section that any preset does
+        if section in table:
+            settings = table[section].items()
+            table[section] = {
+                key: value for key, value in settings if value != preset[section][key]
+            }
+    return table
 
 
 def _warn_of_contradictions(config: Config) -> None:
-    keys = [
-        f"{section}.{key}"
-        for section, values in PRESETS[config.preset].items()
-        for key, value in values.items()
-        if getattr(getattr(config, section), key) != value
-    ]
+    keys = []
+    for name, preset_values in PRESETS[config.preset].items():
+        section = getattr(config, name)
+        for key, value in preset_values.items():
+            if getattr(section, key) != value:
+                keys.append(f"{name}.{key}")
     if keys:
         log.warning("These settings override the preset '%s': %s.", config.preset, ", ".join(keys))
+
+
+def names_output(path: Path | None) -> bool:
+    """Whether the config file says where a run goes."""
+    return path is not None and "output" in _read(path)
 
 
 def load_config(path: Path | None, overrides: dict[str, Any]) -> Config:
@@ -82,6 +98,7 @@ def load_config(path: Path | None, overrides: dict[str, Any]) -> Config:
     if "preset" in overrides and "preset" in table:
         table = _without_preset(table)
     table = _merged(table, overrides)
-    config = _validated(_merged(_preset_values(table.get("preset")), table), "Settings", None)
+    table = _merged(_preset_values(table.get("preset")), table)
+    config = _validated(table, "Settings", None)
     _warn_of_contradictions(config)
     return config

@@ -13,3 +13,7 @@ class HsiRvmError(ValueError):
 
 class ConfigError(HsiRvmError):
     """A setting is unknown, missing or out of range."""
+
+
+class KeywordError(ConfigError, TypeError):
+    """A function was given a keyword that it does not have."""

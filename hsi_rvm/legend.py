@@ -48,10 +48,11 @@ def to_hex(colour: Colour) -> str:
 def _default_colour(number: int) -> Colour:
     if number < len(_PALETTE):
         return from_hex(_PALETTE[number])
-    # Steps of the golden angle keep any number of hues apart.
-    shade = colorsys.hsv_to_rgb(number * 0.618 % 1, (0.9, 0.5)[number % 2], 1 - number % 3 / 5)
-    red, green, blue = (round(255 * part) for part in shade)
-    return red, green, blue
+    hue = number * 0.618 % 1  # steps of the golden angle keep any number of hues apart
+    saturation = 0.5 if number % 2 else 0.9
+    value = 1 - number % 3 / 5
+    red, green, blue = colorsys.hsv_to_rgb(hue, saturation, value)
+    return round(255 * red), round(255 * green), round(255 * blue)
 
 
 def _suited(name: str) -> list[Colour]:
@@ -66,11 +67,18 @@ def _suited(name: str) -> list[Colour]:
 def _with_defaults(names: dict[int, str], given: dict[int, Colour]) -> dict[int, Colour]:
     """A colour that suits the name, or else the next that is unlike those which do."""
     colours = {id_: given[id_] for id_ in names if id_ in given}
-    for id_ in [id_ for id_ in names if id_ not in colours]:
-        if shade := next((s for s in _suited(names[id_]) if s not in colours.values()), None):
-            colours[id_] = shade
+    for id_, name in names.items():
+        if id_ in colours:
+            continue
+        unused = [shade for shade in _suited(name) if shade not in colours.values()]
+        if unused:
+            colours[id_] = unused[0]
     taken = list(colours.values())[: len(_PALETTE)]
-    free = (c for c in map(_default_colour, count()) if all(dist(c, t) > _ALIKE for t in taken))
+
+    def is_distinct(colour: Colour) -> bool:
+        return all(dist(colour, other) > _ALIKE for other in taken)
+
+    free = filter(is_distinct, map(_default_colour, count()))
     return {id_: colours.get(id_) or next(free) for id_ in names}
 
 
@@ -105,7 +113,9 @@ class Legend:
     def listing(self, most: int = 12) -> str:
         """Such as "1 water, 2 soil", for a message."""
         entries = [f"{id_} {name[:24]}" for id_, name in self.names.items()]
-        return ", ".join(entries[:most] + ["..."] * (len(entries) > most))
+        if len(entries) > most:
+            entries = [*entries[:most], "..."]
+        return ", ".join(entries)
 
     @property
     def ids(self) -> list[int]:
@@ -114,9 +124,15 @@ class Legend:
     @property
     def dtype(self) -> "np.dtype[np.unsignedinteger]":
         """The smallest type for a map of these classes and its nodata value."""
-        return np.min_scalar_type(max(self.ids) + (0 in self.names))
+        largest = max(self.ids)
+        if 0 in self.names:  # nodata then lies above the ids
+            largest += 1
+        return np.min_scalar_type(largest)
 
     @property
     def nodata(self) -> int:
         """A map's value for an unclassified pixel: 0, unless that is a class."""
         return int(np.iinfo(self.dtype).max) if 0 in self.names else 0
+
+    def __repr__(self) -> str:
+        return f"<Legend: {self.listing() or 'no classes'}>"

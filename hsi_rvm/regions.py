@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from hsi_rvm.arrays import Array
+from hsi_rvm.arrays import Array, renumbered
 from hsi_rvm.samples import SCENE_GAP, Samples
 
 
@@ -10,7 +10,9 @@ def touching_pairs(samples: Samples) -> Array:
     """(2, pairs): samples that are neighbours, diagonals included."""
     keys = samples.keys
     order = np.argsort(keys, kind="stable")
-    ordered, pairs = keys[order], []
+    ordered = keys[order]
+    pairs = []
+    # From a key to that of the pixel to its right, and of the three below it.
     for step in (1, SCENE_GAP - 1, SCENE_GAP, SCENE_GAP + 1):
         other = np.searchsorted(ordered, ordered + step).clip(max=len(keys) - 1)
         found = ordered[other] == ordered + step
@@ -29,8 +31,10 @@ def connected(count: int, pairs: Array) -> Array:
     """A number for each set of samples that the pairs join, in order of first appearance."""
     from scipy.sparse import coo_array, csgraph  # slow to import, and classifying needs neither
 
-    graph = coo_array((np.ones(pairs.shape[1], bool), tuple(pairs)), shape=(count, count))
-    return np.asarray(csgraph.connected_components(graph, directed=False)[1], np.int64)
+    edges = np.ones(pairs.shape[1], bool)
+    graph = coo_array((edges, tuple(pairs)), shape=(count, count))
+    _, numbers = csgraph.connected_components(graph, directed=False)
+    return np.asarray(numbers, np.int64)
 
 
 def regions(samples: Samples) -> Array:
@@ -43,4 +47,4 @@ def regions(samples: Samples) -> Array:
 def squares(samples: Samples, side: int) -> Array:
     """A number for each square of the grid that holds samples."""
     cells = Samples.at(samples.row // side, samples.col // side, scene=samples.scene)
-    return np.unique(cells.keys, return_inverse=True)[1]
+    return renumbered(cells.keys)

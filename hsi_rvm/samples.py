@@ -1,7 +1,7 @@
 """The one table of labelled pixels, whatever they were read from."""
 
 from collections.abc import Iterable
-from dataclasses import dataclass, fields
+from dataclasses import dataclass, fields, replace
 from typing import Any
 
 import numpy as np
@@ -9,13 +9,13 @@ from numpy.typing import ArrayLike
 
 from hsi_rvm.arrays import Array
 
-SCENE_GAP = 2**21  # rows between scenes when they are stacked, beyond any cube's size
+SCENE_GAP = 2**22  # rows between scenes when they are stacked, beyond any cube's or table's
 NO_GROUP = 0
 
 
 @dataclass(frozen=True, eq=False)
 class Samples:
-    """Each column has one entry a sample."""
+    """Each column has one entry a sample. In a table, `row` is the spectrum's and `col` is 0."""
 
     scene: Array
     row: Array
@@ -23,7 +23,7 @@ class Samples:
     target: Array  # a class id, or 0 where the labels are values
     group: Array  # as read: above 0 for a drawn shape, below 0 for a group that the user named
     weight: Array  # the share of the pixel that the label covers
-    values: Array  # (samples, outputs): quantities or fractions. Classes have no outputs
+    values: Array  # (samples, values): quantities or fractions. Classes have none
 
     @classmethod
     def at(
@@ -53,8 +53,14 @@ class Samples:
         )
 
     @classmethod
+    def of_rows(cls, rows: Array, target: ArrayLike = 0) -> "Samples":
+        """In a table."""
+        return cls.at(rows, np.zeros(len(rows)), target)
+
+    @classmethod
     def joined(cls, parts: Iterable["Samples"]) -> "Samples":
-        return cls(*map(np.concatenate, zip(*(part._columns for part in parts), strict=True)))
+        by_column = zip(*(part._columns for part in parts), strict=True)
+        return cls(*map(np.concatenate, by_column))
 
     def __len__(self) -> int:
         return len(self.row)
@@ -62,21 +68,25 @@ class Samples:
     def take(self, index: Array | slice) -> "Samples":
         return Samples(*(column[index] for column in self._columns))
 
-    @property
-    def has_values(self) -> bool:
-        return bool(self.values.shape[1])
+    def in_scene(self, scene: int) -> "Samples":
+        return self.take(self.scene == scene)
+
+    def moved_to(self, scene: int) -> "Samples":
+        return replace(self, scene=np.full(len(self), scene, np.int32))
 
     @property
     def positions(self) -> Array:
         """(samples, 2), with the scenes stacked far apart."""
-        return np.column_stack([self.scene.astype(np.int64) * SCENE_GAP + self.row, self.col])
+        return np.column_stack([self._stacked_rows, self.col])
 
     @property
     def keys(self) -> Array:
         """One number for each position, ascending in reading order."""
-        return np.asarray(
-            (self.scene.astype(np.int64) * SCENE_GAP + self.row) * SCENE_GAP + self.col
-        )
+        return np.asarray(self._stacked_rows * SCENE_GAP + self.col)
+
+    @property
+    def _stacked_rows(self) -> Array:
+        return np.asarray(self.scene.astype(np.int64) * SCENE_GAP + self.row)
 
     @property
     def _columns(self) -> list[Array]:

@@ -22,6 +22,11 @@ class UnknownStageError(Exception):
 
 @dataclass(frozen=True, eq=False)
 class Stage:
+    @classmethod
+    def name_in_file(cls) -> str:
+        """A stage that is renamed keeps its old name here, so that saved models still open."""
+        return cls.__name__
+
     def check(self) -> None:
         """Raise ValueError unless the fields fit together. Compiled code trusts their shapes."""
 
@@ -31,14 +36,15 @@ class Stage:
 
     def to_record(self) -> Record:
         values = {field.name: _saved(getattr(self, field.name)) for field in fields(self)}
-        return {"stage": type(self).__name__, **values}
+        return {"stage": self.name_in_file(), **values}
 
     @classmethod
     def from_record(cls, record: Record) -> Self:
         kinds = get_type_hints(cls, include_extras=True)
         given = {name: value for name, value in record.items() if name != "stage"}
-        if unknown := set(given) - {field.name for field in fields(cls)}:
-            raise UnknownStageError(f"{cls.__name__}.{min(unknown)}")
+        unknown = set(given) - {field.name for field in fields(cls)}
+        if unknown:
+            raise UnknownStageError(f"{cls.name_in_file()}.{min(unknown)}")
         stage = cls(**{name: _loaded(value, kinds[name]) for name, value in given.items()})
         stage.check()
         return stage
@@ -51,9 +57,11 @@ def expect(holds: object, what: str) -> None:
 
 def expect_shape(array: Array | None, shape: tuple[int | None, ...], what: str) -> None:
     """None in `shape` stands for any length. An absent array passes."""
-    if array is not None:
-        expect(array.ndim == len(shape), what)
-        expect(all(n in (None, m) for n, m in zip(shape, array.shape, strict=True)), what)
+    if array is None:
+        return
+    expect(array.ndim == len(shape), what)
+    for wanted, length in zip(shape, array.shape, strict=True):
+        expect(wanted is None or wanted == length, what)
 
 
 def _saved(value: Any) -> Any:
@@ -64,16 +72,26 @@ def _saved(value: Any) -> Any:
     return value.item() if isinstance(value, np.generic) else value
 
 
+def _chosen_kind(value: Any, kinds: tuple[Any, ...]) -> Any:
+    """Of a union's kinds, the stage that the value names, or else the first."""
+    name = value.get("stage") if isinstance(value, dict) else None
+    for kind in kinds:
+        if hasattr(kind, "name_in_file") and kind.name_in_file() == name:
+            return kind
+    return kinds[0]
+
+
 def _loaded(value: Any, kind: Any) -> Any:
-    origin, arguments = get_origin(kind), get_args(kind)
+    """A record's value as the type `kind` of its field."""
+    origin = get_origin(kind)
+    arguments = get_args(kind)
     if origin in (Union, UnionType):
         if value is None and NoneType in arguments:
             return None
-        named = value.get("stage") if isinstance(value, dict) else None
-        fitting = [each for each in arguments if getattr(each, "__name__", None) == named]
-        return _loaded(value, (fitting or arguments)[0])
+        return _loaded(value, _chosen_kind(value, arguments))
     if origin is Annotated:
-        array = np.array(value.astype(arguments[1], casting="same_kind"), order="C")
+        _, dtype = arguments
+        array = np.array(value.astype(dtype, casting="same_kind"), order="C")
         expect(np.isfinite(array).all(), "array")
         return array
     if origin is tuple:
@@ -81,7 +99,7 @@ def _loaded(value: Any, kind: Any) -> Any:
     if origin is dict:
         return dict(value)
     if issubclass(kind, Stage):
-        if value["stage"] != kind.__name__:
+        if value["stage"] != kind.name_in_file():
             raise UnknownStageError(str(value["stage"]))
         return kind.from_record(value)
     if kind is float:

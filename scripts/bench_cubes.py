@@ -107,7 +107,7 @@ def classifying(_data, scratch):
     pines, side = indian_pines(), 2000
     labels, test = pines.random(0.1, 0)
     X, y, _, _ = pines.standardised(labels, test)
-    statistics = SceneStatistics.of(pines.spectra[None], pines.valid[None])
+    statistics = SceneStatistics.of_patches(pines.spectra[None], pines.valid[None])
     mnf = X @ statistics.whitening("neighbours", 20)[0].T
     fastest = rate(IntelSVC(C=100, gamma=0.002), X, y, 200_000)
     peers = {

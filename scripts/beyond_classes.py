@@ -1,6 +1,7 @@
 """The parts of accuracy.py on libraries, extra layers, quantities, fractions and areas."""
 
 import csv
+from dataclasses import replace
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
@@ -15,9 +16,9 @@ from sklearn.model_selection import GridSearchCV, GroupKFold, KFold
 
 from hsi_rvm import classify, evaluate, open_cube, predict, sample
 from hsi_rvm.assess.residuals import Z_90, in_question
-from hsi_rvm.io.cubes.libraries import table_cube
+from hsi_rvm.io.csv_files import write_columns
 from hsi_rvm.io.cubes.patches import sample_patches
-from hsi_rvm.io.table import Records, write_columns
+from hsi_rvm.io.tables.table import SpectraTable
 
 NEEDS_DATA = "This part needs --data.\n"
 
@@ -43,7 +44,7 @@ def berlin_library(data):
     """Against the cube's majority labels, which have no water."""
     folder, library = data / "berlin_enmap_sim", data / "products/envi_library/library_berlin.sli"
     spectra = open_cube(library)
-    X, y = spectra.read()[0], np.array(spectra.grid.records.table["level_3"])
+    X, y = spectra.read(), np.array(spectra.fields["level_3"])
     shapes = folder / "LandCov_BerlinUrbanGradient.shp"
     berlin = Scene.load("Berlin", folder / "EnMAP_BerlinUrbanGradient.bsq", shapes, "Level_2_ID")
     names = np.array(["", "roof", "pavement", "low vegetation", "tree", "soil", ""])[berlin.truth]
@@ -66,8 +67,8 @@ def library_elsewhere(data):
     """The same library on the Potsdam cube: another sensor, city and year."""
     library, scene = open_cube(data / "products/envi_library/library_berlin.sli"), potsdam(data)
     X, y, tested = (
-        library.read()[0],
-        np.array(library.grid.records.table["level_2"]),
+        library.read(),
+        np.array(library.fields["level_2"]),
         scene.truth > 0,
     )
     names = np.array(["", "impervious", "impervious", "low vegetation", "tree", "soil", "water"])
@@ -192,7 +193,7 @@ def soil_moisture(data):
     X, y, days = table[:, 4:].astype(float), table[:, 2].astype(float), table[:, 1].astype("U10")
 
     def ours(seen, held):
-        spectra = table_cube(X[seen], "", records=Records(len(seen), {"day": days[seen].tolist()}))
+        spectra = replace(SpectraTable.of(X[seen]), fields={"day": days[seen].tolist()})
         model = fit(spectra, y[seen], target="moisture", group_field="day")
         found = predict(X[held], model, uncertainty=True)
         return found.values, found.uncertainty

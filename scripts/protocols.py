@@ -22,15 +22,15 @@ from hsi_rvm import open_cube, train
 from hsi_rvm.assess.groups import grouped
 from hsi_rvm.assess.metrics import Confusion
 from hsi_rvm.assess.splits import distances, group_folds, random_split
+from hsi_rvm.features.walks import Walks
 from hsi_rvm.io.cubes.cube import Cube
 from hsi_rvm.io.cubes.patches import sample_patches
-from hsi_rvm.io.labels.classes import Classes
-from hsi_rvm.io.labels.formats import combine, read_files
-from hsi_rvm.io.labels.labels import Request
+from hsi_rvm.io.labels.cover import combine_classes
+from hsi_rvm.io.labels.formats import read_files
+from hsi_rvm.io.labels.labels import LabelRequest
+from hsi_rvm.io.labels.registry import ClassRegistry
 from hsi_rvm.legend import Legend
-from hsi_rvm.model.gather import Walks, features_at
 from hsi_rvm.samples import Samples
-from hsi_rvm.workflows.classify.matching import match_cube
 
 ROOT = Path(__file__).parents[1]
 PINES = ROOT / "hsi_rvm" / "data" / "indian_pines"
@@ -50,8 +50,8 @@ class Scene:
     @classmethod
     def load(cls, name, cube, labels, field=None, known=None):
         opened = open_cube(cube)
-        files = read_files([labels], opened, Request(field))
-        found = combine(files, Classes(known or Legend()), 0.5)
+        files = read_files([labels], opened, LabelRequest(field))
+        found = combine_classes(files, ClassRegistry(known or Legend()), 0.5)
         truth = np.zeros(opened.grid.shape, int)
         truth[found.samples.row, found.samples.col] = found.samples.target
         scene = cls(name, opened, truth, found.legend.completed(np.unique(found.samples.target)))
@@ -116,8 +116,10 @@ class Scene:
 
     def features(self, model, labels):
         """What the model's experts see of the labelled pixels, side by side."""
-        pixels, source = pixels_of(labels), match_cube(model, self.cube).source
-        table = features_at(model.extractor, source, pixels, Walks(pixels.row < 0, (), 0, 0), None)
+        pixels = pixels_of(labels)
+        unwalked = np.zeros(len(pixels), bool)
+        scene = model.match(self.cube).scene
+        table = scene.features_at(model.extractor, pixels, unwalked, Walks((), 0, 0), None)
         return np.hstack([expert.view.on_rows(table.features) for expert in model.head.experts])
 
     def standardised(self, train, test):

@@ -20,9 +20,9 @@ from sklearn.preprocessing import StandardScaler
 from hsi_rvm import HsiRvmError, train
 from hsi_rvm.assess.metrics import mcnemar
 from hsi_rvm.config_file import load_config
-from hsi_rvm.io.table import write_csv
+from hsi_rvm.io.csv_files import write_csv
 from hsi_rvm.learn.kernels import Kernel, typical_distance
-from hsi_rvm.report.figure import save_panels
+from hsi_rvm.report.panels import save_panels
 from hsi_rvm.report.pictures import Picture
 
 NO_TEACHER = {"teacher": {"enabled": False}}

@@ -4,7 +4,7 @@ from hypothesis import settings
 from scenes import SHARED, make_scene, write_tiff
 
 from hsi_rvm import train
-from hsi_rvm.cli import cli
+from hsi_rvm.cli.main import cli
 
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=40, database=None)
 settings.load_profile("seeded")

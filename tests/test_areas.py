@@ -10,7 +10,7 @@ from scipy.stats import chisquare
 
 from hsi_rvm import evaluate, sample
 from hsi_rvm.io import grid
-from hsi_rvm.io.table import write_columns
+from hsi_rvm.io.csv_files import write_columns
 
 RNG = np.random.default_rng(0)
 TRUTH = RNG.choice([1, 2, 3, 7], (120, 150), p=[0.5, 0.3, 0.15, 0.05]).astype("u1")

@@ -25,10 +25,8 @@ from scipy.io import loadmat
 
 from hsi_rvm import HsiRvmError, classify, load_model, open_cube, train
 from hsi_rvm.io.cubes.tiling import tile
-from hsi_rvm.model.extractor import MatchedCube
-from hsi_rvm.workflows.classify.blocks import Job, map_block
-from hsi_rvm.workflows.classify.matching import match_cube
-from hsi_rvm.workflows.classify.planning import plan
+from hsi_rvm.workflows.classify.job import Job, map_block
+from hsi_rvm.workflows.classify.planning import plan_blocks
 
 
 @pytest.fixture(scope="module")
@@ -42,7 +40,7 @@ def large():
 
 
 def job_for(model, cube, *extras):
-    return Job(model, match_cube(model, cube).source, ("classes", *extras))
+    return Job(model.match(cube), ("classes", *extras))
 
 
 def test_the_products(run, trained, scene, model):
@@ -161,14 +159,14 @@ def test_a_crop_and_float64_give_the_same_map(model, large):
 
 def test_plans_cover_the_cube_and_respect_memory(model):
     cube = open_cube(np.broadcast_to(make_scene(1, 1).cube, (9000, 7000, 24)))
-    job = Job(model, MatchedCube(cube, None), ("classes", "probabilities"))
-    (roomy, many), (tight, few) = plan(job, 16, 8000), plan(job, 16, 400)
+    job = Job(model.match(cube, force=True, gain=1), ("classes", "probabilities"))
+    (roomy, many), (tight, few) = plan_blocks(job, 16, 8000), plan_blocks(job, 16, 400)
     assert many == 16 > few and len(tight) > len(roomy)
     assert {sum(np.prod(block.shape) for block in blocks) for blocks in (roomy, tight)} == {
         63_000_000
     }
     with pytest.raises(HsiRvmError, match="too little"):
-        plan(job, 1, 100)
+        plan_blocks(job, 1, 100)
 
 
 def test_nodata_and_masks_are_unclassified_and_harm_no_neighbour(model, scene):

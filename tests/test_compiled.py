@@ -10,7 +10,7 @@ from scenes import ROOT, make_scene
 
 from hsi_rvm import RVC, RVR, classify, train
 from hsi_rvm.compute.jit import REFERENCES
-from hsi_rvm.workflows.train import run  # noqa: F401  (it imports every loop)
+from hsi_rvm.workflows.train import api  # noqa: F401  (it imports every loop)
 
 # What each loop fills, by the positions of its arguments. The rest is scratch space.
 RESULTS = {

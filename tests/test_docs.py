@@ -9,7 +9,7 @@ import pytest
 from pyogrio import raw
 from scenes import ROOT, box, centre, make_scene, write_tiff, write_vectors
 
-from hsi_rvm.io.table import write_csv
+from hsi_rvm.io.csv_files import write_csv
 
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").rglob("*.md"))]
 

@@ -77,7 +77,7 @@ def test_precomputed_kernel():
 def test_outputs_and_variance_follow_the_formulas():
     X, y = make_classification(120, 4, random_state=0)
     model = RVC(gamma=0.2).fit(X, y)
-    head = model.machine_.heads[0]
+    head = model.machine_.rvms[0]
     np.testing.assert_array_equal(model.relevance_vectors_, X[model.relevance_])
     own = np.searchsorted(model.machine_.relevance, head.vectors)
     phi = np.c_[np.ones(120), rbf_kernel(X, model.relevance_vectors_[own], gamma=0.2)]
@@ -120,7 +120,7 @@ def test_solvers_reach_similar_evidence(estimator):
 def test_hyperprior_enters_the_fixed_point():
     x = np.linspace(-3, 3, 40)[:, None]
     y = np.sin(2 * x[:, 0]) + np.random.default_rng(0).normal(0, 0.1, 40)
-    head = RVR(solver="mackay", hyperprior=(2, 0.5)).fit(x, y).machine_.heads[0]
+    head = RVR(solver="mackay", hyperprior=(2, 0.5)).fit(x, y).machine_.rvms[0]
     gamma = 1 - head.alpha * np.diag(head.root.T @ head.root)
     expected = (gamma + 2 * 2) / (head.mean**2 + 2 * 0.5)
     np.testing.assert_allclose(head.alpha[1:], expected[1:], rtol=0.02)

@@ -11,7 +11,7 @@ from test_labels import read
 
 from hsi_rvm import HsiRvmError, classify, info, load_model, open_cube
 from hsi_rvm.config_file import load_config
-from hsi_rvm.workflows.train.inputs import read_wavelengths
+from hsi_rvm.io.opening import read_wavelengths
 
 ROUNDS = int(os.environ.get("FUZZ_ROUNDS", 150))
 CUBE = make_scene(8, 9, bands=3).cube

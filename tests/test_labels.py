@@ -13,9 +13,10 @@ from scenes import CRS, TRANSFORM, box, centre, write_tiff, write_vectors
 from scipy.io import loadmat, savemat
 
 from hsi_rvm import HsiRvmError, open_cube
-from hsi_rvm.io.labels.classes import Classes
-from hsi_rvm.io.labels.formats import combine, read_files
-from hsi_rvm.io.labels.labels import Request
+from hsi_rvm.io.labels.cover import combine_classes
+from hsi_rvm.io.labels.formats import read_files
+from hsi_rvm.io.labels.labels import LabelRequest
+from hsi_rvm.io.labels.registry import ClassRegistry
 from hsi_rvm.legend import Legend
 
 SHAPE = (20, 30)
@@ -28,7 +29,9 @@ def cube():
 
 
 def read(cube, *sources, field=None, min_cover=0.5):
-    return combine(read_files(sources, cube, Request(field)), Classes(Legend()), min_cover)
+    return combine_classes(
+        read_files(sources, cube, LabelRequest(field)), ClassRegistry(Legend()), min_cover
+    )
 
 
 def counts(labels):

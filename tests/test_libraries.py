@@ -60,9 +60,9 @@ def named(result):
 )
 def test_every_format_gives_the_same_spectra_and_fields(write):
     library = open_cube(write())
-    np.testing.assert_array_equal(library.read().reshape(-1, 24)[:300], X)
+    np.testing.assert_array_equal(library.read(), X)
     np.testing.assert_allclose(library.wavelengths, SCENE.wavelengths, atol=0.02)
-    assert library.grid.records.table["kind"] == KINDS
+    assert library.fields["kind"] == KINDS
     assert info(library.name)["spectra"] == 300
 
 
@@ -148,7 +148,7 @@ def test_a_library_of_another_sensor_gets_the_plainer_model():
 def test_fractions_from_a_library_by_mixing():
     run = train(write_sli(), label_field="kind", fractions=True)
     assert "synthetic mixture" in run.metrics["protocol"]
-    pure = np.array([X[np.array(KINDS) == kind].mean(axis=0) for kind in run.model.outputs])
+    pure = np.array([X[np.array(KINDS) == kind].mean(axis=0) for kind in run.model.names])
     shares = np.random.default_rng(0).dirichlet(np.full(4, 0.4), 500)
     assert np.sqrt(np.mean((predict(shares @ pure, run.model).values - shares) ** 2)) < 0.08
 
@@ -182,9 +182,9 @@ def test_real_libraries(shared):
     )
     theirs = spectral.envi.open(folder / "envi_library/library_berlin.hdr")
     for ours in (envi, box_):
-        np.testing.assert_allclose(ours.read()[0], theirs.spectra, rtol=1e-6)
+        np.testing.assert_allclose(ours.read(), theirs.spectra, rtol=1e-6)
         np.testing.assert_allclose(ours.wavelengths, np.array(theirs.bands.centers) * 1000)
-    assert envi.grid.records.table["level_3"] == box_.grid.records.table["level_3"]
+    assert envi.fields["level_3"] == box_.fields["level_3"]
     assert info(folder / "enmapbox_library/libraryWithBadBands.geojson")["bad_bands"]
     ksc = loadmat(shared / "ksc/spectra.mat", squeeze_me=True)
     assert train(ksc["X"], ksc["y"], split={"per_class": 20}).metrics["overall_accuracy"] > 0.9

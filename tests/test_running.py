@@ -96,7 +96,7 @@ def test_overwriting_a_run_from_its_config_or_with_fewer_scenes(run, trained):
 @pytest.mark.parametrize("lost", ["workers", "scheduler", "input"])
 def test_a_dask_job_that_cannot_go_on_says_why(trained, lost, monkeypatch):
     distributed = pytest.importorskip("distributed")
-    monkeypatch.setattr("hsi_rvm.workflows.classify.workers._PATIENCE", 2)
+    monkeypatch.setattr("hsi_rvm.workflows.classify.cluster._PATIENCE", 2)
     cube = write_envi("x.img", np.tile(make_scene(300, 330).cube, (30, 1, 1)))
     options = {"n_workers": 1, "threads_per_worker": 1, "dashboard_address": None}
     with distributed.LocalCluster(host="127.0.0.1", **options) as cluster:

@@ -9,60 +9,61 @@ from affine import Affine
 from scenes import TRANSFORM, box, make_scene, write_tiff, write_vectors
 
 from hsi_rvm import classify, open_cube, train
-from hsi_rvm.config_file import load_config
+from hsi_rvm.dataset import examples as examples_module
 from hsi_rvm.model.store import fingerprint
+from hsi_rvm.progress import silent
 from hsi_rvm.workflows.train import protocols, validation
-from hsi_rvm.workflows.train.fitting import fit_model
 from hsi_rvm.workflows.train.inputs import open_inputs
+from hsi_rvm.workflows.train.settings import RunSettings
 
 
 def fitted(scene, labels, **settings):
-    config = load_config(None, settings)
-    return fit_model(*open_inputs(config, {"cube": scene.cube, "labels": labels}), None), config
+    inputs = open_inputs(RunSettings.of({"cube": scene.cube, "labels": labels, **settings}))
+    return inputs.task, inputs.task.examples(inputs.dataset, [], inputs.labels, None, silent)
 
 
 def test_a_folds_test_labels_cannot_change_its_model(scene):
-    trained, config = fitted(scene, scene.sparse)
-    fold, samples = trained.protocol.folds[0], trained.training.samples
-    wrong = samples.target.copy()
+    task, examples = fitted(scene, scene.sparse)
+    training = examples.training
+    fold = protocols.choose_protocol(task, examples, None).folds[0]
+    wrong = training.samples.target.copy()
     wrong[fold.test] = np.roll(wrong[fold.test], 1) + 100
-    changed = replace(trained.training, samples=replace(samples, target=wrong))
-    one, other = (
-        validation.run_fold(replace(trained, training=each), fold, config, None)
-        for each in (trained.training, changed)
-    )
+    changed = replace(training, samples=replace(training.samples, target=wrong))
+    one = validation.run_fold(task, examples, fold, None)
+    other = validation.run_fold(task, replace(examples, training=changed), fold, None)
     assert (one.samples.target != other.samples.target).all()
     np.testing.assert_array_equal(one.confidence, other.confidence)
     # Nor do the features that the folds share depend on what any label says.
-    relabelled = fitted(scene, np.where(scene.sparse, scene.sparse % 2 + 1, 0))[0].training
-    np.testing.assert_array_equal(relabelled.table.store, trained.training.table.store)
-    np.testing.assert_array_equal(relabelled.table.neighbours, trained.training.table.neighbours)
-    np.testing.assert_array_equal(relabelled.unlabelled, trained.training.unlabelled)
+    relabelled = fitted(scene, np.where(scene.sparse, scene.sparse % 2 + 1, 0))[1].training
+    np.testing.assert_array_equal(relabelled.table.store, training.table.store)
+    np.testing.assert_array_equal(relabelled.table.neighbours, training.table.neighbours)
+    np.testing.assert_array_equal(relabelled.unlabelled, training.unlabelled)
 
 
 def test_a_random_splits_test_labels_cannot_change_its_model(scene, monkeypatch):
-    splits, draw = [], protocols.random_split
-    monkeypatch.setattr(protocols, "random_split", lambda *a: splits.append(draw(*a)) or splits[-1])
+    splits, draw = [], examples_module.random_split
+    monkeypatch.setattr(
+        examples_module, "random_split", lambda *a: splits.append(draw(*a)) or splits[-1]
+    )
     first = train(scene.cube, scene.truth, split={"fraction": 0.05})
     wrong = scene.truth.copy()
     wrong.flat[splits[-1].test] = np.roll(wrong.flat[splits[-1].test], 20)
-    monkeypatch.setattr(protocols, "random_split", lambda *_: splits.pop(0))
+    monkeypatch.setattr(examples_module, "random_split", lambda *_: splits.pop(0))
     second = train(scene.cube, wrong, split={"fraction": 0.05})
     assert len({fingerprint(replace(each.model, origin={})) for each in (first, second)}) == 1
     assert second.metrics["overall_accuracy"] < 0.5 < first.metrics["overall_accuracy"]
 
 
 def test_predictions_in_memory_agree_with_the_map(scene):
-    trained, _ = fitted(scene, scene.sparse, context={"mix": [1, 1, 0, 0]}, teacher={"gamma": 3})
-    samples, prediction = (
-        trained.training.samples,
-        trained.model.head.on_table(trained.training.table),
+    task, examples = fitted(
+        scene, scene.sparse, context={"mix": [1, 1, 0, 0]}, teacher={"gamma": 3}
     )
-    mapped = classify(scene.cube, trained.model, probabilities=True).probabilities[
-        samples.row, samples.col
-    ]
-    assert trained.model.head.blend.weights[:, 1:3].sum(axis=1).min() > 0.2
-    assert np.abs(mapped - prediction.probabilities.T).mean() < 0.01
+    model = task.fit_model(examples, {}, None, silent)
+    samples = examples.training.samples
+    planes = model.head.on_table(examples.training.table, examples.training.ids)
+    mapped = classify(scene.cube, model, probabilities=True).probabilities
+    assert model.head.blend.weights[:, 1:3].sum(axis=1).min() > 0.2
+    assert np.abs(mapped[samples.row, samples.col] - planes["probabilities"].T).mean() < 0.01
 
 
 class Counting:

@@ -14,9 +14,9 @@ from scipy.optimize import minimize
 from sklearn.metrics import r2_score, root_mean_squared_error
 
 from hsi_rvm import load_model, predict, train
-from hsi_rvm.config_file import load_config
 from hsi_rvm.model.value_head import nearest_fractions
 from hsi_rvm.workflows.train.inputs import open_inputs
+from hsi_rvm.workflows.train.settings import RunSettings
 
 RNG = np.random.default_rng(0)
 FINE = ndimage.gaussian_filter(RNG.normal(size=(3, 240, 280)), (0, 5, 5)).argmax(axis=0) + 1
@@ -28,8 +28,7 @@ SEEN = RNG.random((60, 70)) < 0.04
 
 
 def labels_of(cube, labels, **settings):
-    inputs, _ = open_inputs(load_config(None, settings | {"cube": cube, "labels": labels}), {})
-    return inputs.labels
+    return open_inputs(RunSettings.of(settings | {"cube": cube, "labels": labels})).labels
 
 
 def write_plots(path="plots.gpkg", **fields):
@@ -192,7 +191,7 @@ def test_fractions_are_named_and_sum_to_one(run, refused):
     ) as dataset:
         dataset.descriptions = "tree", "soil", "water"
     run("train", write_tiff("x.tif", CUBE), "--labels", "f.tif", "--fractions")
-    assert load_model("run").outputs == ["tree", "soil", "water"]
+    assert load_model("run").names == ["tree", "soil", "water"]
     found = read_raster("run/map.tif")
     assert found.min() >= 0 and np.allclose(found.sum(axis=2), 1, atol=1e-5)
     assert np.sqrt(np.mean((found - SHARES) ** 2)) < 0.02

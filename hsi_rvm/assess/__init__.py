@@ -1,1 +1,1 @@
-"""Splits and metrics. Nothing here knows of files."""
+"""Groups, splits and figures. Nothing here knows of files."""

@@ -46,50 +46,47 @@ class Accuracy:
 
 def _resampled(outcome: Outcome, ids: Array) -> Tally:
     groups = outcome.samples.group
-    reference, mapped = (
-        np.searchsorted(ids, each) for each in (outcome.samples.target, outcome.predicted)
-    )
+    reference = np.searchsorted(ids, outcome.samples.target)
+    mapped = np.searchsorted(ids, outcome.predicted)
     ones = np.ones(len(groups))
-    counted = (reference, reference == mapped), (reference, ones), (mapped, ones)
     return Tally(
-        *(resampled_sums(groups, columns, values, len(ids)) for columns, values in counted)
+        right=resampled_sums(groups, reference, reference == mapped, len(ids)),
+        reference=resampled_sums(groups, reference, ones, len(ids)),
+        mapped=resampled_sums(groups, mapped, ones, len(ids)),
     )
 
 
 def measure_accuracy(everything: Outcome, ids: Array) -> Accuracy:
     """`ids` ascend, and hold every class that occurs."""
     confusion = Confusion.of(everything.samples.target, everything.predicted, ids)
-    outcome = everything.take(everything.is_mapped)
-    tally, resampled = confusion.tally, _resampled(outcome, ids)
-    truth, groups = outcome.samples.target, outcome.samples.group
+    outcome = everything.mapped_only()
+    truth = outcome.samples.target
+    tally = confusion.tally
+    resampled = _resampled(outcome, ids)
 
     def estimate(value: Array, resamples: Array, pixels: Array) -> Estimate | None:
+        """`pixels` marks those that the figure rests on."""
         if np.isnan(value):
             return None
-        return of_share(float(value), resamples, len(np.unique(groups[pixels])), int(pixels.sum()))
+        groups = len(np.unique(outcome.samples.group[pixels]))
+        return of_share(float(value), resamples, groups, int(pixels.sum()))
 
-    figures = [
-        (getattr(tally, name), getattr(resampled, name)) for name in ("producers", "users", "f1")
-    ]
     classes = []
-    for number, id_ in enumerate(ids):
-        of_it, as_it = truth == id_, outcome.predicted == id_
-        bases = zip(figures, (of_it, as_it, of_it | as_it), strict=True)
-        classes.append(
-            ClassAccuracy(*(estimate(v[number], r[:, number], base) for (v, r), base in bases))
-        )
-    overall, average, kappa = (
-        estimate(getattr(tally, name), getattr(resampled, name), np.ones(len(truth), bool))
-        for name in ("overall", "average", "kappa")
-    )
+    for n, id_ in enumerate(ids):
+        of_it = truth == id_
+        as_it = outcome.predicted == id_
+        producers = estimate(tally.producers[n], resampled.producers[:, n], of_it)
+        users = estimate(tally.users[n], resampled.users[:, n], as_it)
+        f1 = estimate(tally.f1[n], resampled.f1[:, n], of_it | as_it)
+        classes.append(ClassAccuracy(producers, users, f1))
+    everywhere = np.ones(len(truth), bool)
+    overall = estimate(tally.overall, resampled.overall, everywhere)
+    average = estimate(tally.average, resampled.average, everywhere)
+    kappa = estimate(tally.kappa, resampled.kappa, everywhere)
     assert overall and average
-    sure = outcome.confidence
+    reliability = None
+    if outcome.confidence is not None:
+        reliability = Reliability.of(outcome.confidence, outcome.predicted == truth)
     return Accuracy(
-        confusion,
-        overall,
-        average,
-        kappa,
-        classes,
-        reliability=None if sure is None else Reliability.of(sure, outcome.predicted == truth),
-        beside_training=outcome.beside_training,
+        confusion, overall, average, kappa, classes, reliability, outcome.beside_training
     )

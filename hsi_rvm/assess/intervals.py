@@ -6,7 +6,7 @@ import numpy as np
 from scipy.sparse import coo_array
 from scipy.special import stdtrit
 
-from hsi_rvm.arrays import Array
+from hsi_rvm.arrays import Array, renumbered
 
 Z_95 = 1.96
 RESAMPLES = 400
@@ -28,11 +28,13 @@ class Estimate(NamedTuple):
 
 def resampled_sums(groups: Array, columns: Array, values: Array, width: int) -> Array:
     """(resamples, width): `values` summed by column, over groups drawn with replacement."""
-    rng, number = np.random.default_rng(0), np.unique(groups, return_inverse=True)[1]
+    rng = np.random.default_rng(0)
+    number = renumbered(groups)
     merged = rng.permutation(number.max() + 1)[number] % _MOST_GROUPS
     count = merged.max() + 1
     by_group = coo_array((values.astype(float), (merged, columns)), shape=(count, width)).tocsr()
-    return np.asarray(rng.multinomial(count, np.full(count, 1 / count), RESAMPLES) @ by_group)
+    times_drawn = rng.multinomial(count, np.full(count, 1 / count), RESAMPLES)
+    return np.asarray(times_drawn @ by_group)
 
 
 def _spread(resampled: Array, groups: int) -> tuple[float, float]:
@@ -46,9 +48,10 @@ def wilson(share: float, size: float, z: float) -> Estimate:
     """The score interval of a share of `size` independent trials."""
     centre = (share + z * z / (2 * size)) / (1 + z * z / size)
     half = z * np.sqrt(share * (1 - share) / size + (z / (2 * size)) ** 2) / (1 + z * z / size)
-    return Estimate(
-        share, min(max(float(centre - half), 0), share), max(min(float(centre + half), 1), share)
-    )
+    # Rounding must not put the share outside its own interval.
+    low = float(np.clip(centre - half, 0, share))
+    high = float(np.clip(centre + half, share, 1))
+    return Estimate(share, low, high)
 
 
 def symmetric(value: float, resampled: Array, groups: int) -> Estimate:
@@ -63,8 +66,10 @@ def of_share(share: float, resampled: Array, groups: int, pixels: int) -> Estima
 
     Resamples of a perfect score do not scatter, and each group then counts as one pixel.
     """
-    if share < 0:
+    if share < 0:  # as kappa may be
         return symmetric(share, resampled, groups)
     error, t = _spread(resampled, groups) if groups > 1 else (0, Z_95)
-    size = min(share * (1 - share) / error**2, pixels) if 0 < share < 1 and error > 0 else groups
+    size: float = groups
+    if 0 < share < 1 and error > 0:
+        size = min(share * (1 - share) / error**2, pixels)
     return wilson(share, max(size, 1), t)

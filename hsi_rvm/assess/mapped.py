@@ -20,8 +20,10 @@ class MappedAreas(NamedTuple):
 
 class AreaTally:
     def __init__(self, grid: Grid, legend: Legend) -> None:
-        self._grid, self._ids = grid, np.array(legend.ids)
-        self._pixels, self._hectares = np.zeros(len(self._ids), int), np.zeros(len(self._ids))
+        self._grid = grid
+        self._ids = np.array(legend.ids)
+        self._pixels = np.zeros(len(self._ids), int)
+        self._hectares = np.zeros(len(self._ids))
 
     @cached_property
     def pixel_areas(self) -> PixelAreas | None:
@@ -39,7 +41,11 @@ class AreaTally:
     def areas(self, legend: Legend) -> MappedAreas:
         """`legend` holds the map's classes, and may hold more."""
         spread = np.array(legend.ids)[:, None] == self._ids
-        pixels, hectares = spread @ self._pixels, spread @ self._hectares
-        if self.pixel_areas and not self.pixel_areas.hectares.ndim:
-            hectares = pixels * self.pixel_areas.hectares  # free of a long sum's rounding
-        return MappedAreas(pixels, hectares if self.pixel_areas else None)
+        pixels = spread @ self._pixels
+        if self.pixel_areas is None:
+            return MappedAreas(pixels, None)
+        if self.pixel_areas.hectares.ndim:
+            return MappedAreas(pixels, spread @ self._hectares)
+        return MappedAreas(
+            pixels, pixels * self.pixel_areas.hectares
+        )  # free of a long sum's rounding

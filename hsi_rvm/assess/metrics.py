@@ -1,6 +1,7 @@
 """Accuracy and calibration of predicted classes."""
 
 from dataclasses import dataclass
+from functools import cached_property
 from math import erfc, sqrt
 
 import numpy as np
@@ -28,15 +29,15 @@ class Tally:
     def of(cls, matrix: Array) -> "Tally":
         return cls(np.diag(matrix), matrix.sum(axis=1), matrix.sum(axis=0))
 
-    @property
+    @cached_property
     def producers(self) -> Array:
         return _ratio(self.right, self.reference)
 
-    @property
+    @cached_property
     def users(self) -> Array:
         return _ratio(self.right, self.mapped)
 
-    @property
+    @cached_property
     def f1(self) -> Array:
         return _ratio(2 * self.right, self.reference + self.mapped)
 
@@ -86,8 +87,8 @@ class Confusion:
 
         best = self.matrix[linear_sum_assignment(self.matrix, maximize=True)].sum()
         gain = (best - np.trace(self.matrix)) / self.matrix.sum()
-        same_ids = (self.matrix.any(axis=0) >= self.matrix.any(axis=1)).all()
-        return bool(gain < (_CLEAR_GAIN if same_ids else _CLEAR_GAIN / 3))
+        never_mapped = self.matrix.any(axis=1) & ~self.matrix.any(axis=0)
+        return bool(gain < (_CLEAR_GAIN / 3 if never_mapped.any() else _CLEAR_GAIN))
 
 
 @dataclass(frozen=True, eq=False)
@@ -103,8 +104,9 @@ class Reliability:
         bins = (confidence * _BINS).astype(int).clip(0, _BINS - 1)
         pixels = np.bincount(bins)
         used = pixels > 0
-        means = (np.bincount(bins, values)[used] / pixels[used] for values in (confidence, right))
-        return cls(pixels[used], *means)
+        mean_confidence = np.bincount(bins, confidence)[used] / pixels[used]
+        accuracy = np.bincount(bins, right)[used] / pixels[used]
+        return cls(pixels[used], mean_confidence, accuracy)
 
     @property
     def expected_error(self) -> float:
@@ -113,6 +115,7 @@ class Reliability:
 
 def mcnemar(first_right: Array, second_right: Array) -> tuple[float, float]:
     """McNemar's z, positive if the first method is the better, and its two-sided p."""
-    wins, losses = (first_right & ~second_right).sum(), (second_right & ~first_right).sum()
+    wins = (first_right & ~second_right).sum()
+    losses = (second_right & ~first_right).sum()
     z = float(wins - losses) / sqrt(max(wins + losses, 1))
     return z, erfc(abs(z) / sqrt(2))

@@ -1,19 +1,19 @@
 """What became of each test pixel."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 import numpy as np
 
 from hsi_rvm.arrays import Array
-from hsi_rvm.legend import UNCLASSIFIED
 from hsi_rvm.samples import Samples
 
 
 @dataclass(frozen=True, eq=False)
 class Outcome:
     samples: Samples  # in independent groups
-    predicted: Array  # a class id or UNCLASSIFIED; or values (samples, outputs) or NaN
+    predicted: Array  # a class id or UNCLASSIFIED; or values (samples, values) or NaN
+    is_mapped: Array
     confidence: Array | None = None
     distance: Array | None = None  # to the nearest training pixel
     novelty: Array | None = None
@@ -27,15 +27,9 @@ class Outcome:
         }
         return cls(Samples.joined(part.samples for part in parts), **columns)
 
-    def take(self, index: Array) -> "Outcome":
-        columns = {name: getattr(self, name)[index] for name in self._columns}
-        return replace(self, samples=self.samples.take(index), **columns)
-
-    @property
-    def is_mapped(self) -> Array:
-        if self.samples.has_values:
-            return np.asarray(np.isfinite(self.predicted[:, 0]))
-        return np.asarray(self.predicted != UNCLASSIFIED)
+    def mapped_only(self) -> "Outcome":
+        columns = {name: getattr(self, name)[self.is_mapped] for name in self._columns}
+        return Outcome(self.samples.take(self.is_mapped), **columns)
 
     @property
     def beside_training(self) -> int | None:

@@ -21,7 +21,7 @@ class Errors(NamedTuple):
 
 @dataclass(frozen=True, eq=False)
 class Residuals:
-    outputs: list[Errors]
+    by_value: list[Errors]
     overall: Errors | None  # absent for several quantities, whose units differ
     test_pixels: int
     beside_training: int | None
@@ -38,43 +38,52 @@ def in_question(observed: Array, predicted: Array) -> Array:
 def _errors(
     groups: Array, observed: Array, predicted: Array, deviation: Array, counted: Array
 ) -> Errors:
-    """Pooled over the columns of (samples, outputs). Coverage is of those `counted`."""
-    error, centred = predicted - observed, observed - observed.mean(axis=0)
-    within = np.abs(error) <= Z_90 * deviation
-    parts = np.ones_like(error), error, error**2, centred**2, within & counted, counted
-    terms = np.array([part.mean(axis=1) for part in parts])
-    columns = np.repeat(np.arange(len(terms)), len(groups))
-    resampled = resampled_sums(np.tile(groups, len(terms)), columns, terms.ravel(), len(terms))
-    sums = np.vstack([terms.sum(axis=1), resampled])  # the sample itself comes first
-    _, bias, squared, spread, covered, asked = (sums / sums[:, :1]).T
-    count = len(np.unique(groups))
+    """Pooled over the columns of (samples, values). Coverage is of those `counted`."""
+    one_column = np.zeros(len(groups), int)
 
-    def estimate(values: Array, least: float = -np.inf, most: float = np.inf) -> Estimate:
-        return symmetric(float(values[0]), values[1:], count).within(least, most)
+    def totals(terms: Array) -> Array:
+        """Of the sample itself, and then of each resample."""
+        by_sample = terms.mean(axis=1)
+        return np.append(by_sample.sum(), resampled_sums(groups, one_column, by_sample, 1))
 
-    with np.errstate(divide="ignore", invalid="ignore"):
-        explained = (
-            estimate(1 - squared / spread, most=1) if np.ptp(observed, axis=0).any() else None
-        )
-        shares, pixels = covered / asked, counted.any(axis=1)
+    def estimate(values: Array) -> Estimate:
+        return symmetric(float(values[0]), values[1:], len(np.unique(groups)))
+
+    error = predicted - observed
+    count = totals(np.ones_like(error))
+    squared = totals(error**2)
+    rmse = estimate(np.sqrt(squared / count)).within(0, np.inf)
+    bias = estimate(totals(error) / count)
+    r2 = None
     coverage = None
-    if pixels.any():
-        coverage = of_share(
-            float(shares[0]), shares[1:], len(np.unique(groups[pixels])), int(pixels.sum())
-        )
-    return Errors(estimate(np.sqrt(squared), least=0), explained, estimate(bias), coverage)
+    with np.errstate(divide="ignore", invalid="ignore"):  # a resample may hold nothing to count
+        if np.ptp(observed, axis=0).any():
+            spread = totals((observed - observed.mean(axis=0)) ** 2)
+            r2 = estimate(1 - squared / spread).within(-np.inf, 1)
+        pixels = counted.any(axis=1)
+        if pixels.any():
+            within = np.abs(error) <= Z_90 * deviation
+            shares = totals(within & counted) / totals(counted)
+            counted_groups = len(np.unique(groups[pixels]))
+            coverage = of_share(float(shares[0]), shares[1:], counted_groups, int(pixels.sum()))
+    return Errors(rmse, r2, bias, coverage)
 
 
 def measure_residuals(outcome: Outcome, fractions: bool) -> Residuals:
-    assert outcome.deviation is not None
+    deviation = outcome.deviation
+    assert deviation is not None
     groups = outcome.samples.group
-    observed, predicted = outcome.samples.values, outcome.predicted.astype(float)
+    observed = outcome.samples.values
+    predicted = outcome.predicted.astype(float)
     counted = in_question(observed, predicted) if fractions else np.ones(observed.shape, bool)
-    columns = observed, predicted, outcome.deviation, counted
-    outputs = [
-        _errors(groups, *(each[:, [n]] for each in columns)) for n in range(observed.shape[1])
-    ]
-    overall = outputs[0] if len(outputs) == 1 else None
+
+    def errors(own: slice) -> Errors:
+        return _errors(
+            groups, observed[:, own], predicted[:, own], deviation[:, own], counted[:, own]
+        )
+
+    by_value = [errors(slice(n, n + 1)) for n in range(observed.shape[1])]
+    overall = by_value[0] if len(by_value) == 1 else None
     if fractions:
-        overall = _errors(groups, *columns)._replace(bias=None)
-    return Residuals(outputs, overall, len(groups), outcome.beside_training)
+        overall = errors(slice(None))._replace(bias=None)
+    return Residuals(by_value, overall, len(groups), outcome.beside_training)

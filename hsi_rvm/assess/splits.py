@@ -7,9 +7,10 @@ import numpy as np
 from scipy.sparse import coo_array
 from scipy.spatial import KDTree
 
-from hsi_rvm.arrays import Array
+from hsi_rvm.arrays import Array, frequencies, renumbered
 from hsi_rvm.assess.groups import groups_per_class
 from hsi_rvm.learn.sampling import members
+from hsi_rvm.progress import stop_if_cancelled
 from hsi_rvm.samples import Samples
 
 _FEWEST = 3  # pixels that a class gives to a fraction
@@ -24,7 +25,7 @@ class Fold(NamedTuple):
 
 def strata(samples: Samples) -> Array:
     """Each sample's class, counted from 0."""
-    return np.unique(samples.target, return_inverse=True)[1]
+    return renumbered(samples.target)
 
 
 def random_split(
@@ -34,32 +35,41 @@ def random_split(
 
     Only `usable` samples train, and others are passed over for the next in the same random order.
     """
-    rng, train = np.random.default_rng(seed), np.zeros(len(samples), bool)
+    rng = np.random.default_rng(seed)
+    train = np.zeros(len(samples), bool)
     for rows in members(strata(samples)):
         wanted = min(count, len(rows) // 2) if count else max(round(fraction * len(rows)), _FEWEST)
         order = rng.permutation(rows)
-        train[(order if usable is None else order[usable[order]])[: max(wanted, 1)]] = True
+        if usable is not None:
+            order = order[usable[order]]
+        train[order[: max(wanted, 1)]] = True
     return Fold(np.flatnonzero(train), np.flatnonzero(~train))
 
 
 def distances(samples: Samples, others: Samples) -> Array:
     """From each sample to the nearest of the others, in steps. A diagonal neighbour is at 1."""
     tree = KDTree(others.positions, balanced_tree=False)
-    return np.asarray(tree.query(samples.positions, p=np.inf)[0])
+    steps, _ = tree.query(samples.positions, p=np.inf)
+    return np.asarray(steps)
 
 
 def deal(classes: Array, groups: Array, count: int, seed: int) -> Array:
     """Each sample's fold. A group goes where its classes are scarcest, the largest groups first."""
-    groups = np.unique(groups, return_inverse=True)[1]
-    shares = coo_array((1 / np.bincount(classes)[classes], (groups, classes))).tocsr()
+    groups = renumbered(groups)
+    # (groups, classes): the share of each class that a group holds
+    shares = coo_array((1 / frequencies(classes), (groups, classes))).tocsr()
     rng = np.random.default_rng(seed)
     order = rng.permutation(shares.shape[0])
     order = order[np.argsort(-shares.sum(axis=1)[order], kind="stable")]
-    held, folds = np.zeros((count, shares.shape[1])), np.zeros(len(order), int)
+    held = np.zeros((count, shares.shape[1]))
+    folds = np.zeros(len(order), int)
     for group in order:
+        stop_if_cancelled()
         entries = slice(shares.indptr[group], shares.indptr[group + 1])
-        own, share = shares.indices[entries], shares.data[entries]
-        folds[group] = np.argmin(held[:, own] @ share + 1e-12 * rng.random(count))
+        own = shares.indices[entries]
+        share = shares.data[entries]
+        tie_break = 1e-12 * rng.random(count)
+        folds[group] = np.argmin(held[:, own] @ share + tie_break)
         held[folds[group], own] += share
     return np.asarray(folds[groups])
 
@@ -72,25 +82,27 @@ def group_folds(
     Test samples within `buffer` of a training sample of their own class, or of any, are left out.
     """
     classes = strata(samples)
+    class_count = classes.max() + 1
     # A class's only group is never held out, so that every fold can mistake others for it.
-    lone = groups_per_class(replace(samples, target=classes))[classes] == 1
-    mixed = np.bincount(samples.group, ~lone, samples.group.max() + 1) > 0
-    dealt = np.flatnonzero(mixed[samples.group])
+    has_other_groups = groups_per_class(samples)[classes] > 1
+    may_be_held_out = np.bincount(samples.group, has_other_groups) > 0
+    dealt = np.flatnonzero(may_be_held_out[samples.group])
     assigned = np.full(len(samples), -1)
     if len(dealt):
         assigned[dealt] = deal(classes[dealt], samples.group[dealt], count, seed)
-    # Stacking the classes like scenes puts samples of different classes far apart.
-    apart = (
-        samples
-        if any_class
-        else replace(samples, scene=samples.scene * (classes.max() + 1) + classes)
-    )
+    apart = samples
+    if not any_class:  # stacking the classes like scenes puts different classes far apart
+        apart = replace(samples, scene=samples.scene * class_count + classes)
     folds = []
     for number in range(count):
-        train, test = np.flatnonzero(assigned != number), np.flatnonzero(assigned == number)
+        stop_if_cancelled()
+        train = np.flatnonzero(assigned != number)
+        test = np.flatnonzero(assigned == number)
         seen = np.unique(classes[train])
         test = test[np.isin(classes[test], seen)]
-        if len(test) and len(seen) > min(classes.max(), 1):
-            test = test[distances(apart.take(test), apart.take(train)) > buffer]
-            folds += [Fold(train, test)] * bool(len(test))
+        if not len(test) or len(seen) < min(class_count, 2):
+            continue
+        test = test[distances(apart.take(test), apart.take(train)) > buffer]
+        if len(test):
+            folds.append(Fold(train, test))
     return folds

@@ -19,10 +19,12 @@ _RARE_POINTS = 50  # what the paper asks for in a rare class
 
 def allocate(sizes: Array, shares: Array, count: int) -> Array:
     """Points for each stratum: by its share, but with a floor, and never more than its pixels."""
-    floor = np.clip(2 * count // (3 * len(sizes)), 2, max(_RARE_POINTS, count // (4 * len(sizes))))
+    highest_floor = max(_RARE_POINTS, count // (4 * len(sizes)))
+    floor = np.clip(2 * count // (3 * len(sizes)), 2, highest_floor)
     points = np.minimum(floor, sizes)
     for _ in range(min(count, sizes.sum()) - points.sum()):
-        points[np.argmax(np.where(points < sizes, shares / (points + 0.5), -1))] += 1
+        need = np.where(points < sizes, shares / (points + 0.5), -1)
+        points[need.argmax()] += 1
     return np.asarray(points)
 
 
@@ -43,9 +45,12 @@ class Design:
     def mean_ratio(self, parts: Array, wholes: Array) -> Estimate | None:
         """The mean, over the columns of (points, columns), of the share of `wholes` in `parts`."""
         totals = self._weights() @ wholes
-        if not (kept := totals > 0).any():
+        kept = totals > 0
+        if not kept.any():
             return None
-        parts, wholes, totals = parts[:, kept], wholes[:, kept], totals[kept]
+        parts = parts[:, kept]
+        wholes = wholes[:, kept]
+        totals = totals[kept]
         ratios = self._weights() @ parts / totals
         error = self._error(((parts - ratios * wholes) / totals).mean(axis=1))
         value = float(ratios.mean().clip(0, 1))
@@ -59,7 +64,8 @@ class Design:
 
 def area_weighted(counted: Accuracy, outcome: Outcome, design: Design) -> Accuracy:
     """With figures for the whole map in place of those for the points. Kappa is left out."""
-    ids, classified = counted.confusion.ids, outcome.is_mapped
+    ids = counted.confusion.ids
+    classified = outcome.is_mapped
     truth = (outcome.samples.target[:, None] == ids) & classified[:, None]
     mapped = outcome.predicted[:, None] == ids
     right = truth & mapped
@@ -67,7 +73,7 @@ def area_weighted(counted: Accuracy, outcome: Outcome, design: Design) -> Accura
         ClassAccuracy(
             design.ratio(both, real),
             design.ratio(both, shown),
-            design.ratio(2 * both, 1 * real + shown),
+            design.ratio(2 * both, real.astype(int) + shown),
         )
         for both, real, shown in zip(right.T, truth.T, mapped.T, strict=True)
     ]
@@ -92,9 +98,7 @@ class Areas:
 
     @property
     def hectares(self) -> list[Estimate] | None:
-        total = self.total_hectares
-        return (
-            None
-            if total is None
-            else [Estimate(*(total * np.array(each)).tolist()) for each in self.shares]
-        )
+        if self.total_hectares is None:
+            return None
+        scaled = np.array(self.shares) * self.total_hectares
+        return [Estimate(*each) for each in scaled.tolist()]

@@ -30,25 +30,28 @@ batch_options = options.together(
 )  # fmt: skip
 
 
-def run_batch(product: str, as_json: bool, **arguments: Any) -> None:
+def run_batch(command: str, as_json: bool, **arguments: Any) -> None:
     from hsi_rvm.cli import console
-    from hsi_rvm.workflows.classify.batch import map_each
+    from hsi_rvm.workflows.classify.batch import COMMANDS, map_each
 
-    cubes, entries = arguments["cubes"], []
+    cubes = arguments["cubes"]
+    entries = []
     with console.reporting() as progress:
-        for cube, written, summary, error in map_each(product, progress=progress, **arguments):
-            if error and len(cubes) == 1:
-                raise error
-            entry = {"cube": cube, "written": list(map(str, written))}
-            entries.append(entry | (asdict(summary) if summary else {}))
-            if error:
-                entries[-1]["error"] = options.explain(error)
-                click.echo(f"Error in {cube}: {entries[-1]['error']}", err=True)
-            for path in [] if as_json else written:
-                click.echo(path)
-            if summary:
-                console.say(f"{cube}: {summary}")
+        for done in map_each(COMMANDS[command], progress=progress, **arguments):
+            if done.error and len(cubes) == 1:
+                raise done.error
+            entry: dict[str, Any] = {"cube": done.cube, "written": list(map(str, done.written))}
+            if not as_json:
+                console.print_paths(*done.written)
+            if done.summary:
+                entry |= asdict(done.summary)
+                console.say(f"{done.cube}: {done.summary}")
+            if done.error:
+                entry["error"] = options.explain(done.error)
+                click.echo(f"Error in {done.cube}: {entry['error']}", err=True)
+            entries.append(entry)
     if as_json:
         console.print_json(entries)
-    if failures := sum("error" in entry for entry in entries):
+    failures = sum("error" in entry for entry in entries)
+    if failures:
         raise click.ClickException(f"{failures} of {len(cubes)} cubes failed.")

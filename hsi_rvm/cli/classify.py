@@ -41,4 +41,4 @@ def classify(**arguments: Any) -> None:
     With several cubes, the names given to --probabilities and --confidence become endings:
     <cube>_<name> in the output folder.
     """
-    batch.run_batch("classes", **arguments)
+    batch.run_batch("classify", **arguments)

@@ -12,7 +12,7 @@ import click
 from hsi_rvm.progress import Progress, silent
 
 if TYPE_CHECKING:
-    from hsi_rvm.assess.results import Results
+    from hsi_rvm.report.content import Report
 
 _LEVELS = {"quiet": logging.ERROR, None: logging.WARNING, "verbose": logging.INFO}
 
@@ -20,6 +20,21 @@ _LEVELS = {"quiet": logging.ERROR, None: logging.WARNING, "verbose": logging.INF
 class _Stderr(logging.Handler):
     def emit(self, record: logging.LogRecord) -> None:
         print(record.getMessage(), file=sys.stderr)  # looked up now: the progress bar replaces it
+
+
+@contextmanager
+def _progress_bar() -> Iterator[Progress]:
+    from rich import console, progress
+
+    columns = *progress.Progress.get_default_columns()[:3], progress.TimeElapsedColumn()
+    stderr = console.Console(stderr=True)
+    with progress.Progress(*columns, console=stderr, transient=True, redirect_stdout=False) as bar:
+        row = bar.add_task("Starting", total=None)
+
+        def update(what: str, share: float) -> None:
+            bar.update(row, description=what, total=1.001, completed=share)  # at 1 its clock stops
+
+        yield update
 
 
 @contextmanager
@@ -32,16 +47,8 @@ def reporting() -> Iterator[Progress]:
     if verbosity == "quiet":
         yield silent
     elif sys.stderr.isatty():
-        from rich import console, progress
-
-        columns = *progress.Progress.get_default_columns()[:3], progress.TimeElapsedColumn()
-        with progress.Progress(
-            *columns, console=console.Console(stderr=True), transient=True, redirect_stdout=False
-        ) as bar:
-            task = bar.add_task("Starting", total=None)
-            yield lambda what, share: bar.update(
-                task, description=what, total=1.001, completed=share
-            )
+        with _progress_bar() as update:
+            yield update
     else:
         yield lambda what, share: log.info("%s: %.0f%%", what, 100 * share)
 
@@ -78,35 +85,38 @@ def _print_pairs(pairs: dict[str, str]) -> None:
         click.echo(f"{title:{width}}  {text}")
 
 
-def print_results(results: "Results") -> None:
-    from hsi_rvm.report import tables
-
-    columns = tables.columns_of(results, brief=True)
-    if len(results.outputs) != 1:  # else the headline says it all
-        _print_table(list(columns), list(map(list, zip(*columns.values(), strict=True))))
-    _print_pairs(tables.headline(results) | tables.details(results))
+def print_report(report: "Report") -> None:
+    columns = report.terminal_columns()
+    if columns:
+        rows = zip(*columns.values(), strict=True)
+        _print_table(list(columns), list(map(list, rows)))
+    _print_pairs(report.headline() | report.details())
 
 
 def _text(value: Any) -> str:
     if isinstance(value, dict):
-        return (
-            "; ".join(f"{key or '(empty)'}: {_text(each)}" for key, each in value.items()) or "none"
-        )
+        entries = [f"{key or '(empty)'}: {_text(each)}" for key, each in value.items()]
+        return "; ".join(entries) or "none"
     if isinstance(value, list):
         return ", ".join(map(_text, value)) or "none"
-    return "none" if value is None else f"{value:.10g}" if isinstance(value, float) else str(value)
+    if isinstance(value, float):
+        return f"{value:.10g}"
+    return "none" if value is None else str(value)
 
 
 def print_facts(facts: dict[str, Any]) -> None:
     facts = dict(facts)
     classes = facts.pop("classes", [])
-    if centres := list(filter(None, facts.get("wavelengths_nm") or ())):
+    fields = facts.pop("fields", {})
+    facts |= facts.pop("origin", {})
+    facts.pop("label_digests", None)
+    centres = list(filter(None, facts.get("wavelengths_nm") or ()))
+    if centres:
         facts["wavelengths_nm"] = f"{min(centres):g} to {max(centres):g}"
     if "stages" in facts:
         facts["stages"] = " -> ".join(facts["stages"])
-    facts |= facts.pop("origin", {})
-    facts.pop("label_digests", None)
-    pairs = {key.replace("_", " "): _text(value) for key, value in facts.items() if key != "fields"}
-    _print_pairs(pairs | {f"field {name}": _text(c) for name, c in facts.get("fields", {}).items()})
+    pairs = {key.replace("_", " "): _text(value) for key, value in facts.items()}
+    pairs |= {f"field {name}": _text(counts) for name, counts in fields.items()}
+    _print_pairs(pairs)
     if classes:
         _print_table(list(classes[0]), [list(map(str, entry.values())) for entry in classes])

@@ -33,8 +33,8 @@ def evaluate(as_json: bool, **arguments: Any) -> None:
     from hsi_rvm.workflows.evaluate import assess_map
 
     with console.reporting():
-        results = assess_map(**options.given(arguments))
+        report = assess_map(**arguments)
     if as_json:
-        console.print_json(results.as_dict())
+        console.print_json(report.metrics())
     else:
-        console.print_results(results)
+        console.print_report(report)

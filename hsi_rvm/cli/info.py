@@ -16,4 +16,7 @@ def info(file: str, as_json: bool) -> None:
 
     with console.reporting():
         facts = info(file)
-    (console.print_json if as_json else console.print_facts)(facts)
+    if as_json:
+        console.print_json(facts)
+    else:
+        console.print_facts(facts)

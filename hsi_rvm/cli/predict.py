@@ -20,4 +20,4 @@ from hsi_rvm.cli import batch, options
 @batch.batch_options
 def predict(**arguments: Any) -> None:
     """Map quantities or fractions, with a model from `train --target` or `--fractions`."""
-    batch.run_batch("values", **arguments)
+    batch.run_batch("predict", **arguments)

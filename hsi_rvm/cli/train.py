@@ -10,15 +10,20 @@ from hsi_rvm.cli import options
 
 def run_training(default_output: Path, as_json: bool, **arguments: Any) -> None:
     from hsi_rvm.cli import console
-    from hsi_rvm.workflows.train.run import train
+    from hsi_rvm.config_file import names_output
+    from hsi_rvm.workflows.train.api import train
 
+    uses_default = not arguments.get("output") and not names_output(arguments.get("config"))
+    if uses_default:
+        arguments["output"] = default_output
     with console.reporting() as progress:
-        run = train(default_output=default_output, progress=progress, **arguments)
+        run = train(progress=progress, **arguments)
     if as_json:
         console.print_json(run.metrics)
     else:
-        console.print_results(run.results)
-        click.echo(f"\nWrote {run.folder}: start with report.html.")
+        console.print_report(run.report)
+        folder = default_output if uses_default else run.folder
+        click.echo(f"\nWrote {folder}: start with report.html.")
 
 
 @click.command()

@@ -15,16 +15,18 @@ from numba.core import config
 
 F = TypeVar("F", bound=Callable[..., Any])
 REFERENCES: dict[Callable[..., Any], Callable[..., Any]] = {}  # of each compiled loop
-_LAYERS = ("compute", "features", "learn", "model")
+_COMPILED_TIERS = ("compute", "features", "learn", "model")
 
 
 @cache
 def _source_digest() -> str:
     """Of all compiled source. numba itself notices a change only in a function's own file."""
     package = Path(__file__).parents[1]
-    files = sorted(file for layer in _LAYERS for file in (package / layer).glob("*.py"))
-    sources = (file.read_bytes() for file in files)
-    return f"{zlib.crc32(b''.join(s for s in sources if b'compute.jit' in s or b'numba' in s)):08x}"
+    files = sorted(file for tier in _COMPILED_TIERS for file in (package / tier).glob("*.py"))
+    sources = [file.read_bytes() for file in files]
+    compiled_sources = [text for text in sources if b"compute.jit" in text or b"numba" in text]
+    checksum = zlib.crc32(b"".join(compiled_sources))
+    return f"{checksum:08x}"
 
 
 def _compile(function: F, exactly: bool, **more: bool) -> F:

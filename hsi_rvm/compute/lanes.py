@@ -149,7 +149,11 @@ def exp_negative(_: Any, x: Any) -> Any:
     """exp(-x) for x >= 0. It stops far above the subnormal numbers, which are slow."""
 
     def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
-        floor, terms, mantissa, bias = (-60, 8, 23, 127) if x.bits == 32 else (-400, 14, 52, 1023)
+        single = x.bits == 32
+        floor = -60 if single else -400
+        terms = 8 if single else 14
+        mantissa = 23 if single else 52  # bits
+        bias = 127 if single else 1023  # of the exponent
         power = builder.fmul(arguments[0], x.constant(-math.log2(math.e)))
         power = x.call(builder, "maxnum", power, x.constant(floor))
         whole = x.call(builder, "rint", power)
@@ -177,8 +181,9 @@ def cos_sin(_: Any, turns: Any) -> Any:
         sin = turns.series(builder, square, [(-1) ** n / math.factorial(2 * n + 1) for n in terms])
         sin = builder.fmul(sin, half)
         twice = builder.fadd(sin, sin)
-        full = [builder.fsub(turns.constant(1), builder.fmul(twice, sin)), builder.fmul(twice, cos)]
-        return context.make_tuple(builder, signature.return_type, full)
+        full_cos = builder.fsub(turns.constant(1), builder.fmul(twice, sin))
+        full_sin = builder.fmul(twice, cos)
+        return context.make_tuple(builder, signature.return_type, [full_cos, full_sin])
 
     return UniTuple(turns, 2)(turns), generate
 

@@ -22,18 +22,17 @@ def over_tiles(
 
     The loop gets at least a tile of pixels, and `scratch` rows of lanes that start a cache line.
     """
-    width, pixels = BYTES // planes.itemsize, planes.shape[1]
+    width = BYTES // planes.itemsize
+    pixels = planes.shape[1]
     if pixels < width:
-        planes = np.concatenate([planes, np.zeros((len(planes), width - pixels), planes.dtype)], 1)
+        padding = np.zeros((len(planes), width - pixels), planes.dtype)
+        planes = np.concatenate([planes, padding], axis=1)
     space = np.empty((scratch + 1) * width, planes.dtype)
-    skip = -space.ctypes.data % 64 // planes.itemsize
+    bytes_to_cache_line = -space.ctypes.data % 64
+    skip = bytes_to_cache_line // planes.itemsize
+    aligned = space[skip : skip + scratch * width].reshape(-1, width)
     out = np.empty((rows, planes.shape[1]), planes.dtype)
-    loop(
-        *arguments,
-        np.ascontiguousarray(planes),
-        space[skip : skip + scratch * width].reshape(-1, width),
-        out,
-    )
+    loop(*arguments, np.ascontiguousarray(planes), aligned, out)
     return out if pixels >= width else out[:, :pixels].copy()
 
 
@@ -51,12 +50,16 @@ def multiply_tile(
     """out[:, start:] = weights @ tile[first_row:] + bias, for one tile of pixels."""
     for first in range(0, len(weights), 4):
         i, j, k, m = four_from(first, len(weights))
-        a, b = fill(tile, bias[i]), fill(tile, bias[j])
-        c, d = fill(tile, bias[k]), fill(tile, bias[m])
+        a = fill(tile, bias[i])
+        b = fill(tile, bias[j])
+        c = fill(tile, bias[k])
+        d = fill(tile, bias[m])
         for n in range(weights.shape[1]):
             x = load(tile, first_row + n, 0)
-            a, b = a + x * weights[i, n], b + x * weights[j, n]
-            c, d = c + x * weights[k, n], d + x * weights[m, n]
+            a = a + x * weights[i, n]
+            b = b + x * weights[j, n]
+            c = c + x * weights[k, n]
+            d = d + x * weights[m, n]
         store(out, i, start, a)
         store(out, j, start, b)
         store(out, k, start, c)

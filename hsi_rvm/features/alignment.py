@@ -11,8 +11,10 @@ import numpy as np
 
 from hsi_rvm.arrays import Array
 from hsi_rvm.features.radiometry import Misfit, Radiometry, cluster_sums, inverse_root
+from hsi_rvm.progress import stop_if_cancelled
 from hsi_rvm.stage import Stage, expect
 
+# These define the correction for saved models too, so they are part of the model's format.
 _HAZE_DECAYS = (0.05, 0.15, 0.4)  # shares of the spectral range
 _LONGEST_STEP = 0.3  # in log gain: further than this, the linear model does not hold
 _NO_DRIFT = 0.01  # of a band
@@ -60,8 +62,18 @@ class Correction:
         return np.asarray(level - _slopes(level) * self.drift - _curvatures(level) * self.blur)
 
 
+# Smooth changes are sums of the first few cosines over the spectral range.
+_GAIN_WAVES = 7
+
+_OFFSET_WAVES = 4
+
+_DRIFT_WAVES = 3
+
+
 def _slopes(spectra: Array) -> Array:
-    return np.asarray(np.gradient(spectra, axis=-1)) if spectra.shape[-1] > 2 else 0 * spectra
+    if spectra.shape[-1] <= 2:
+        return np.zeros_like(spectra)
+    return np.asarray(np.gradient(spectra, axis=-1))
 
 
 def _curvatures(spectra: Array) -> Array:
@@ -74,26 +86,34 @@ class _Regression:
     """The parameters are a log gain for each band, then the weights of offsets, drifts and blur."""
 
     def __init__(self, scene: Radiometry, priors: Priors, position: Array) -> None:
-        self.scene, self.priors, self.bands = scene, priors, len(scene.level)
-        waves = np.cos(np.pi * np.outer(position, np.arange(7))) / (1 + np.arange(7) / 2)
+        self.scene = scene
+        self.priors = priors
+        self.bands = len(scene.level)
+
+        # The shapes (bands, shapes) that offsets and drifts may take, each at its prior deviation.
+        orders = np.arange(_GAIN_WAVES)
+        waves = np.cos(np.pi * np.outer(position, orders)) / (1 + orders / 2)
         haze = np.exp(-np.outer(position, 1 / np.array(_HAZE_DECAYS)))
-        shapes = np.hstack([priors.smooth_offset * waves[:, :4], priors.haze * haze])
-        self.offsets, self.drifts = shapes * scene.level.mean(), priors.drift * waves[:, :3]
+        shapes = np.hstack([priors.smooth_offset * waves[:, :_OFFSET_WAVES], priors.haze * haze])
+        self.offsets = shapes * scene.level.mean()
+        self.drifts = priors.drift * waves[:, :_DRIFT_WAVES]
 
         weighted = scene.prototypes * np.sqrt(scene.shares)[:, None]
-        axes = np.linalg.svd(weighted, full_matrices=False)[2][: priors.rank]
+        axes = np.linalg.svd(weighted, full_matrices=False).Vh[: priors.rank]
         self.spectra = scene.prototypes @ axes.T @ axes
+
+        # What each parameter but the gains does to each prototype: (prototypes, bands, parameters).
         values = self.spectra * scene.level
-        effects = [
-            np.broadcast_to(self.offsets, (len(values), *self.offsets.shape)),
-            _slopes(values)[..., None] * self.drifts,
-            _curvatures(values)[..., None] * priors.drift,
-        ]
+        of_offsets = np.broadcast_to(self.offsets, (len(values), *self.offsets.shape))
+        of_drifts = _slopes(values)[..., None] * self.drifts
+        of_blur = _curvatures(values)[..., None] * priors.drift
         self.effects = (
-            np.concatenate(effects, axis=2) / scene.level[:, None]
-        )  # (prototypes, bands, k)
+            np.concatenate([of_offsets, of_drifts, of_blur], axis=2) / scene.level[:, None]
+        )
         self.precision = scene.whitening.T @ scene.whitening
         self.weighed_effects = self.precision @ self.effects
+        mean_of_others = np.tensordot(scene.shares, self.effects, 1)
+        self.mean_effect = np.hstack([np.diag(scene.mean), mean_of_others])
 
         self.prior = np.eye(self.bands + self.effects.shape[2])
         self.prior[: self.bands, : self.bands] = (
@@ -101,37 +121,43 @@ class _Regression:
             + priors.smooth_gain**2 * waves @ waves.T
             + priors.band_gain**2 * np.eye(self.bands)
         )
-        self.mean_effect = np.hstack(
-            [np.diag(scene.mean), np.tensordot(scene.shares, self.effects, 1)]
-        )
 
     def correction(self, parameters: Array, gain: float) -> Correction:
-        gains, offsets, drifts, blur = np.split(parameters, self.bands + np.array([0, 7, 10]))
-        drift, blurring = self.drifts @ drifts, float(blur[0] * self.priors.drift)
-        return Correction(gain * np.exp(gains), gain * self.offsets @ offsets, drift, blurring)
+        ends = np.cumsum([self.bands, self.offsets.shape[1], self.drifts.shape[1]])
+        log_gains, offsets, drifts, (blur,) = np.split(parameters, ends)
+        return Correction(
+            gain=gain * np.exp(log_gains),
+            offset=gain * self.offsets @ offsets,
+            drift=self.drifts @ drifts,
+            blur=float(blur * self.priors.drift),
+        )
 
     def pairing_metric(self, uncertainty: Array) -> Array:
         doubt = self.mean_effect @ uncertainty @ self.mean_effect.T
         return inverse_root(self.scene.covariance / self.bands + doubt)
 
     def normal_equations(self, misfit: Misfit) -> tuple[Array, Array]:
-        """J^T P J and J^T P r, summed over the prototypes with their weights."""
-        scene, count = self.scene, len(self.spectra)
+        """J^T P J and J^T P r, summed over the prototypes with their weights.
+
+        J is never formed, since its part for the gains is diagonal.
+        """
+        scene = self.scene
+        count = len(self.spectra)
         # A cube that is noisier than the training scene tells less.
         trust = self.priors.evidence * self.bands / max(misfit.scatter, 1)
         weights = trust * np.bincount(misfit.clusters, misfit.weights, count) / scene.spreads
+        weighted_spectra = self.spectra * weights[:, None]
+        weighted_effects = self.effects * weights[:, None, None]
+        gains = self.precision * (weighted_spectra.T @ self.spectra)
+        across = np.einsum("pb,pbk->bk", weighted_spectra, self.weighed_effects)
+        others = np.tensordot(weighted_effects, self.weighed_effects, ((0, 1), (0, 1)))
+        curvature = np.block([[gains, across], [across.T, others]])
+
         summed = cluster_sums(misfit.clusters, misfit.residuals * misfit.weights[:, None], count)
-        pulls = trust * summed @ scene.whitening / np.sqrt(scene.spreads)[:, None]
-        weighted = self.spectra * weights[:, None]
-        gains = self.precision * (weighted.T @ self.spectra)
-        across = np.einsum("pb,pbk->bk", weighted, self.weighed_effects)
-        others = np.tensordot(
-            self.effects * weights[:, None, None], self.weighed_effects, ((0, 1), (0, 1))
-        )
-        gradient = np.append(
-            (self.spectra * pulls).sum(axis=0), np.tensordot(pulls, self.effects, 2)
-        )
-        return np.block([[gains, across], [across.T, others]]), gradient
+        pulls = trust * summed @ scene.whitening / np.sqrt(scene.spreads)[:, None]  # P r
+        on_gains = (self.spectra * pulls).sum(axis=0)
+        on_others = np.tensordot(pulls, self.effects, 2)
+        return curvature, np.append(on_gains, on_others)
 
 
 def align(
@@ -142,17 +168,35 @@ def align(
     `position` is each band's place in the spectral range, from 0 to 1.
     """
     regression = _Regression(scene, priors, position)
-    parameters, uncertainty = np.zeros(len(regression.prior)), regression.prior
+    parameters = np.zeros(len(regression.prior))
+    uncertainty = regression.prior
     prior_precision = np.linalg.inv(regression.prior)
     for _ in range(priors.rounds):
+        stop_if_cancelled()
         corrected = regression.correction(parameters, gain).apply(spectra) / scene.level
         misfit = scene.misfit(corrected, regression.pairing_metric(uncertainty))
         curvature, gradient = regression.normal_equations(misfit)
         posterior = np.linalg.inv(curvature + prior_precision)
         step = posterior @ (gradient - prior_precision @ parameters)
-        parameters += step / max(np.abs(step[: regression.bands]).max() / _LONGEST_STEP, 1)
+        overshoot = np.abs(step[: regression.bands]).max() / _LONGEST_STEP
+        parameters += step / max(overshoot, 1)
         uncertainty = posterior + uncertainty / 10
     found = regression.correction(parameters, gain)
     assert found.drift is not None
     still = max(np.abs(found.drift).max(), abs(found.blur)) < _NO_DRIFT
     return Correction(found.gain, found.offset) if still else found
+
+
+def describe_correction(correction: Correction | None, scene: Radiometry) -> str:
+    """What a cube was found to have, against the training scene."""
+    if correction is None:
+        return "nothing"
+    low, high = np.quantile(correction.gain, [0.02, 0.98])
+    parts = [f"gain {low:.3g} to {high:.3g}"]
+    offset = np.abs(correction.offset / correction.gain).max() / scene.level.mean()
+    if offset >= 0.01:
+        parts.append(f"offset up to {offset:.0%}")
+    drift = 0 if correction.drift is None else np.abs(correction.drift).max()
+    if drift >= 0.02:
+        parts.append(f"drift up to {drift:.2f} of a band")
+    return ", ".join(parts)

@@ -8,7 +8,7 @@ cube may be scanned along either.
 """
 
 from collections import deque
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
@@ -24,6 +24,18 @@ _WIDEST_HALO = 256
 
 def halo_of(scales: Scales) -> int:
     return sum(map(sum, scales))
+
+
+def weighted_scales(scales: Scales, weights: Sequence[float]) -> Scales:
+    """Only the scales that have a weight. The steps of any other lead on to the next."""
+    kept = []
+    steps: tuple[int, ...] = ()
+    for scale, weight in zip(scales, weights, strict=True):
+        steps += scale
+        if weight:
+            kept.append(steps)
+            steps = ()
+    return tuple(kept)
 
 
 def check_scales(scales: Scales) -> None:
@@ -43,26 +55,31 @@ class Links(NamedTuple):
 
 
 def _hopped(lines: Iterator[Array], links: Links, step: int) -> Iterator[Array]:
-    count, held = len(links.back), {}
+    count = len(links.back)
+    held = {}  # the lines from `step` behind to `step` ahead, by number
     for at in range(-step, count):
         if at + step < count:
             held[at + step] = next(lines)
         if at >= 0:
             line = held[at]
-            before, after = held.pop(at - step, line), held.get(at + step, line)
+            # Beyond an edge the path has no weight, so any line will do.
+            before = held.pop(at - step, line)
+            after = held.get(at + step, line)
             yield hop(before, line, after, *links, at, step)
 
 
 def smooth(lines: Iterator[Array], links: Links, scales: Scales) -> Iterator[tuple[Array, ...]]:
     """Each line (channels, pixels) at every one of these scales."""
-    taps = []
+    if not scales:
+        return (() for _ in lines)
+    finer = []
     for number, steps in enumerate(scales, 1):
         for step in steps:
             lines = _hopped(lines, links, step)
         if number < len(scales):
-            lines, tap = fork(lines)
-            taps.append(tap)
-    return zip(*taps, lines, strict=True) if scales else (() for _ in lines)
+            lines, copies = fork(lines)
+            finer.append(copies)
+    return zip(*finer, lines, strict=True)
 
 
 @dataclass(frozen=True, eq=False)
@@ -90,25 +107,32 @@ class Context(Stage):
         return ([line, *scales] for scales, line in zip(smoothed, plain, strict=True))
 
     def _linked(self, lines: Iterable[tuple[Array, Array]], links: Links) -> Iterator[Array]:
-        previous, strength = None, (self.guide, self.softness)
+        """Pass the lines on, and fill in their links."""
+        previous = None
         for at, (line, valid) in enumerate(lines):
-            links.along[at, 1:] = link(line, line, 1, valid[1:] & valid[:-1], *strength)
+            both_valid = valid[1:] & valid[:-1]
+            links.along[at, 1:] = link(line, line, 1, both_valid, self.guide, self.softness)
             if previous is not None:
-                links.back[at] = link(line, previous[0], 0, valid & previous[1], *strength)
+                line_before, valid_before = previous
+                both_valid = valid & valid_before
+                links.back[at] = link(line, line_before, 0, both_valid, self.guide, self.softness)
             previous = line, valid
             yield line
 
 
 def fork(lines: Iterator[Array]) -> tuple[Iterator[Array], Iterator[Array]]:
     """As itertools.tee, which would hold on to 57 lines at a time."""
-    queues: tuple[deque[Array], deque[Array]] = deque(), deque()
+    first: deque[Array] = deque()
+    second: deque[Array] = deque()
 
-    def branch(own: deque[Array], other: deque[Array]) -> Iterator[Array]:
-        while own or (line := next(lines, None)) is not None:
-            if own:
-                yield own.popleft()
-            elif line is not None:
-                other.append(line)
-                yield line
+    def branch(own: deque[Array]) -> Iterator[Array]:
+        while True:
+            if not own:
+                line = next(lines, None)
+                if line is None:
+                    return
+                first.append(line)
+                second.append(line)
+            yield own.popleft()
 
-    return branch(*queues), branch(*queues[::-1])
+    return branch(first), branch(second)

@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 from enum import StrEnum
+from typing import NamedTuple
 
 import numpy as np
 
@@ -11,17 +12,32 @@ from hsi_rvm.features.radiometry import Misfit, Radiometry
 from hsi_rvm.stage import Stage, expect
 
 
-class Verdict(StrEnum):
+class Likeness(StrEnum):
+    """How like the training scene a cube is. The manual calls it the verdict."""
+
     FAMILIAR = "familiar"
     ALIGNED = "aligned"
     UNFAMILIAR = "unfamiliar"
     REVERSED = "reversed"
     UNRECOGNISED = "unrecognised"
 
+    @property
+    def is_good(self) -> bool:
+        return self in (Likeness.FAMILIAR, Likeness.ALIGNED)
+
+
+class _Corrected(NamedTuple):
+    correction: Correction
+    misfit: Misfit
+
+    def oddness(self) -> float:
+        """The training scene itself lies at a distance of 1, with no bias."""
+        return float(abs(np.log(self.misfit.distance)) + self.misfit.bias)
+
 
 @dataclass(frozen=True, eq=False)
 class Judgement:
-    verdict: Verdict
+    likeness: Likeness
     unfamiliar_share: float  # of the sample, after any correction
     correction: Correction | None = None
 
@@ -47,24 +63,23 @@ class Familiarity(Stage):
         """`spectra` is (n, bands), and `position` each band's place in the range, from 0 to 1."""
         raw = self._misfit(spectra)
         if self._plainly_familiar(raw):
-            return self._judgement(Verdict.FAMILIAR, raw)
+            return self._judgement(Likeness.FAMILIAR, raw)
         turned = self._misfit(spectra[:, ::-1])
         if not self._explained(raw) and self._explained(turned) and turned.distance < raw.distance:
-            return self._judgement(Verdict.REVERSED, raw)
-        if may_align and (best := self._best_correction(spectra, position)):
-            correction, aligned = best
-            # Real radiometry leaves little shared misfit once it is corrected.
-            removed, left = raw.bias - aligned.bias, aligned.bias / aligned.distance
-            if removed > self._allowance(aligned) and left < 1 / 4:
-                verdict = Verdict.ALIGNED if aligned.distance < self.strange else Verdict.UNFAMILIAR
-                return self._judgement(verdict, aligned, correction)
+            return self._judgement(Likeness.REVERSED, raw)
+        best = self._best_correction(spectra, position) if may_align else None
+        if best and self._is_radiometric(raw, best.misfit):
+            is_near = best.misfit.distance < self.strange
+            likeness = Likeness.ALIGNED if is_near else Likeness.UNFAMILIAR
+            return self._judgement(likeness, best.misfit, best.correction)
         if raw.distance < self.strange:
-            return self._judgement(Verdict.FAMILIAR, raw)
+            return self._judgement(Likeness.FAMILIAR, raw)
         if self.scene.angle(spectra / self.scene.level) > self.widest_angle:
-            return self._judgement(Verdict.UNRECOGNISED, raw)
-        return self._judgement(Verdict.UNFAMILIAR, raw, self._rough(spectra) if may_align else None)
+            return self._judgement(Likeness.UNRECOGNISED, raw)
+        rough = self._rough(spectra) if may_align else None
+        return self._judgement(Likeness.UNFAMILIAR, raw, rough)
 
-    def knows(self, spectra: Array) -> bool:
+    def is_familiar(self, spectra: Array) -> bool:
         return self._plainly_familiar(self._misfit(spectra))
 
     def _plainly_familiar(self, misfit: Misfit) -> bool:
@@ -86,29 +101,45 @@ class Familiarity(Stage):
         return max(misfit.scatter, 1) * (self.least_bias + self.ground_bias / misfit.variety)
 
     def _judgement(
-        self, verdict: Verdict, misfit: Misfit, correction: Correction | None = None
+        self, likeness: Likeness, misfit: Misfit, correction: Correction | None = None
     ) -> Judgement:
-        return Judgement(verdict, float(np.mean(misfit.distances > 2 * self.strange)), correction)
+        return Judgement(likeness, float(np.mean(misfit.distances > 2 * self.strange)), correction)
+
+    def _is_radiometric(self, raw: Misfit, corrected: Misfit) -> bool:
+        """Real radiometry leaves little shared misfit once it is corrected."""
+        removed = raw.bias - corrected.bias
+        share_left = corrected.bias / corrected.distance
+        return removed > self._allowance(corrected) and share_left < 1 / 4
 
     def _brightness(self, spectra: Array) -> float:
+        """Against the training scene's."""
         ours = self.scene.shares @ np.linalg.norm(self.scene.prototypes, axis=1)
-        return float(np.linalg.norm(spectra / self.scene.level, axis=1).mean() / ours) or 1.0
+        theirs = np.linalg.norm(spectra / self.scene.level, axis=1).mean()
+        return float(theirs / ours) or 1.0
 
-    def _best_correction(self, spectra: Array, position: Array) -> tuple[Correction, Misfit] | None:
+    def _best_correction(self, spectra: Array, position: Array) -> _Corrected | None:
         """A much darker cube may be darker ground or a lower gain, so both are tried."""
         brightness = self._brightness(spectra)
-        starts = [1.0] * (1 / 8 < brightness < 8) + [brightness] * (not 2 / 3 < brightness < 3 / 2)
-        found = [align(self.scene, self.priors, spectra, position, gain) for gain in starts]
-        credible = [each for each in found if np.log(each.gain).std() < self.uneven_gain]
-        fits = [(each, self._misfit(each.apply(spectra))) for each in credible]
-        return min(fits, key=lambda fit: abs(np.log(fit[1].distance)) + fit[1].bias, default=None)
+        starts = []
+        if 1 / 8 < brightness < 8:
+            starts.append(1.0)
+        if not 2 / 3 < brightness < 3 / 2:
+            starts.append(brightness)
+        credible = []
+        for gain in starts:
+            correction = align(self.scene, self.priors, spectra, position, gain)
+            if np.log(correction.gain).std() < self.uneven_gain:
+                credible.append(_Corrected(correction, self._misfit(correction.apply(spectra))))
+        return min(credible, key=_Corrected.oddness, default=None)
 
     def _rough(self, spectra: Array) -> Correction | None:
         """Gains from the mean spectrum alone, for a cube as varied as the training scene."""
-        scene, X = self.scene, spectra / self.scene.level
+        scene = self.scene
+        X = spectra / scene.level
         variation = X.std(axis=0).mean() / np.abs(X.mean(axis=0)).mean()
-        ours = np.sqrt(scene.shares @ (scene.prototypes - scene.mean) ** 2).mean()
-        if variation < ours / np.abs(scene.mean).mean() / 2 or scene.mean.min() <= 0:
+        our_deviation = np.sqrt(scene.shares @ (scene.prototypes - scene.mean) ** 2).mean()
+        our_variation = our_deviation / np.abs(scene.mean).mean()
+        if variation < our_variation / 2 or scene.mean.min() <= 0:
             return None
         # Nothing tells here how much of the difference is ground cover, up to a factor of 2.
         brightness = self._brightness(spectra)

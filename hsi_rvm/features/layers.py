@@ -31,29 +31,25 @@ class ExtraLayer(Stage):
     def of(cls, layer: Cube, values: Array, most_channels: int) -> "ExtraLayer":
         """`values` is a sample (pixels, bands). Many bands give way to principal components."""
         present = np.isfinite(values)
-        used = np.flatnonzero(
-            layer.bands.good & (present.sum(axis=0) >= present.sum(axis=0).max() / 2)
-        )
-        values = values[:, used][present[:, used].all(axis=1)].astype(float)
+        counts = present.sum(axis=0)
+        used = np.flatnonzero(layer.bands.good & (counts >= counts.max() / 2))
+        complete = present[:, used].all(axis=1)
+        values = values[:, used][complete].astype(float)
         if not values.size:
             raise HsiRvmError(
                 f"{layer.name} has no data where the labels are. Check its place and CRS."
             )
-        mean, deviation = values.mean(axis=0), values.std(axis=0)
-        matrix = np.diag(1 / np.where(deviation > 1e-7 * np.abs(mean), deviation, np.inf))
+        mean = values.mean(axis=0)
+        deviation = values.std(axis=0)
+        varies = deviation > 1e-7 * np.abs(mean)
+        matrix = np.diag(1 / np.where(varies, deviation, np.inf))
         if len(used) > most_channels:
             standard = (values - mean) @ matrix
-            axes, variances = leading_components(
-                standard.T @ standard / len(standard), None, most_channels
-            )
+            correlation = standard.T @ standard / len(standard)
+            axes, variances = leading_components(correlation, None, most_channels)
             matrix = axes / np.sqrt(variances.clip(1e-4))[:, None] @ matrix
-        return cls(
-            layer.stem,
-            layer.bands.count,
-            used,
-            mean.astype("f4"),
-            np.array(matrix, "f4", order="C"),
-        )
+        matrix = np.array(matrix, np.float32, order="C")
+        return cls(layer.stem, layer.bands.count, used, mean.astype(np.float32), matrix)
 
     def check(self) -> None:
         expect_shape(self.used, (None,), "layer")
@@ -64,27 +60,27 @@ class ExtraLayer(Stage):
     def __call__(self, line: Array) -> Array:
         """A line (pixels, bands) to (channels, pixels), with NaN where it has no data."""
         centred = planar(line[:, self.used] - self.mean)
-        return affine(self.matrix, np.zeros(len(self.matrix), "f4"), centred).clip(
-            -_FARTHEST, _FARTHEST
-        )
+        no_bias = np.zeros(len(self.matrix), np.float32)
+        return affine(self.matrix, no_bias, centred).clip(-_FARTHEST, _FARTHEST)
 
 
-def in_model_order(needed: Sequence[ExtraLayer], cube: Cube) -> tuple[Cube, ...]:
-    """The cube's layers: by name where they bear the model's names, and the rest as given."""
+def in_model_order(
+    needed: Sequence[ExtraLayer], layers: Sequence[Cube], name: str
+) -> tuple[Cube, ...]:
+    """The layers of the cube `name`: by name where they bear the model's, and the rest as given."""
     names = ", ".join(layer.name for layer in needed)
-    if len(cube.layers) != len(needed):
-        wanted = (
-            f"needs --layer for each of: {names}"
-            if needed
-            else "takes no layers. Leave out --layer"
-        )
-        raise HsiRvmError(f"{cube.name} has {len(cube.layers)} layers, but the model {wanted}.")
-    left, named = list(cube.layers), {}
+    if len(layers) != len(needed):
+        wanted = "takes no layers. Leave out --layer"
+        if needed:
+            wanted = f"needs --layer for each of: {names}"
+        raise HsiRvmError(f"{name} has {len(layers)} layers, but the model {wanted}.")
+    left = list(layers)
+    named = {}
     for number, layer in enumerate(needed):
-        if found := next(
-            (each for each in left if name_key(each.stem) == name_key(layer.name)), None
-        ):
-            named[number] = left.pop(left.index(found))
+        namesakes = [each for each in left if name_key(each.stem) == name_key(layer.name)]
+        if namesakes:
+            named[number] = namesakes[0]
+            left.remove(namesakes[0])
     ordered = tuple(named.get(number) or left.pop(0) for number in range(len(needed)))
     for layer, given in zip(needed, ordered, strict=True):
         if given.bands.count != layer.count:

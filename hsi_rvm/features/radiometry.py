@@ -1,11 +1,12 @@
 """What the training scene's spectra were like, and how far another cube's lie from them."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
 
 from hsi_rvm.arrays import Array, Doubles
+from hsi_rvm.progress import stop_if_cancelled
 from hsi_rvm.stage import Stage, expect, expect_shape
 
 _LLOYD_STEPS = 6
@@ -14,12 +15,14 @@ _NOISE_FLOOR = 2e-7  # a variance: no sensor is trusted beyond a signal-to-noise
 
 def nearest(X: Array, centres: Array) -> Array:
     """For each row of X, the number of the nearest centre."""
-    return np.asarray(((centres**2).sum(axis=1) - 2 * X @ centres.T).argmin(axis=1))
+    gaps = (centres**2).sum(axis=1) - 2 * X @ centres.T  # |x - c|^2, less |x|^2
+    return np.asarray(gaps.argmin(axis=1))
 
 
 def cluster_sums(clusters: Array, values: Array, count: int) -> Array:
     """The rows of `values` summed by cluster, as (count, columns)."""
-    return np.asarray((clusters == np.arange(count)[:, None]).astype(values.dtype) @ values)
+    membership = clusters == np.arange(count)[:, None]
+    return np.asarray(membership.astype(values.dtype) @ values)
 
 
 def inverse_root(covariance: Array) -> Array:
@@ -87,18 +90,24 @@ class Radiometry(Stage):
         """Spectra (n, bands) in random order are clustered by their features (n, components)."""
         level = np.sqrt(np.mean(spectra.astype(np.float64) ** 2, axis=0))
         level[level == 0] = 1
-        X, clusters = spectra / level, _clusters(features, max(min(count, len(spectra) // 8), 1))
+        X = spectra / level
+        count = max(min(count, len(spectra) // 8), 1)
+        clusters = _clusters(features, count)
         sizes = np.bincount(clusters)
         prototypes = cluster_sums(clusters, X, len(sizes)) / sizes[:, None]
         residuals = X - prototypes[clusters]
         freedom = max(len(X) - len(sizes), 1)
-        squares = ((residuals @ inverse_root(_steadied(residuals, freedom)).T) ** 2).mean(axis=1)
+        stop_if_cancelled()
+        whitened = residuals @ inverse_root(_steadied(residuals, freedom)).T
+        squares = (whitened**2).mean(axis=1)
+        # Each prototype's mean square, drawn towards the typical one where it has few pixels.
         spreads = (np.bincount(clusters, squares) + 2 * np.median(squares) + 1e-3) / (sizes + 1)
+        stop_if_cancelled()
         covariance = _steadied(residuals / np.sqrt(spreads[clusters])[:, None], freedom)
         unscaled = cls(level, prototypes, sizes / len(X), spreads, covariance)
         # The prototypes' own pixels lie nearer than new ones would.
         typical = max(unscaled.misfit(X[:2000]).distance, 0.25 * len(level))
-        return cls(level, prototypes, sizes / len(X), spreads, covariance * typical)
+        return replace(unscaled, covariance=covariance * typical)
 
     def check(self) -> None:
         expect_shape(self.prototypes, (None, None), "prototypes")
@@ -118,23 +127,22 @@ class Radiometry(Stage):
 
     def misfit(self, X: Array, metric: Array | None = None) -> Misfit:
         """X (n, bands) is in units of `level`. Another whitening `metric` may do the pairing."""
-        centre = self.mean
-        white, centres = ((each - centre) @ self.whitening.T for each in (X, self.prototypes))
+        centred = X - self.mean
+        centred_prototypes = self.prototypes - self.mean
+        white = centred @ self.whitening.T
+        centres = centred_prototypes @ self.whitening.T
         if metric is None:
             clusters = nearest(white, centres)
         else:
-            clusters = nearest(*((each - centre) @ metric.T for each in (X, self.prototypes)))
+            clusters = nearest(centred @ metric.T, centred_prototypes @ metric.T)
         residuals = (white - centres[clusters]) / np.sqrt(self.spreads[clusters])[:, None]
         return Misfit(clusters, residuals, (residuals**2).sum(axis=1))
 
     def angle(self, X: Array) -> float:
         """In degrees, from the better part of the spectra to their nearest prototypes."""
-        units = [
-            each / np.linalg.norm(each, axis=1, keepdims=True).clip(1e-30)
-            for each in (X, self.prototypes)
-        ]
-        cosines = (units[0] @ units[1].T).max(axis=1)
-        return float(np.degrees(np.arccos(np.quantile(cosines, 0.75).clip(-1, 1))))
+        cosines = (_unit_rows(X) @ _unit_rows(self.prototypes).T).max(axis=1)
+        cosine = np.quantile(cosines, 0.75).clip(-1, 1)
+        return float(np.degrees(np.arccos(cosine)))
 
 
 def _steadied(residuals: Array, freedom: int) -> Array:
@@ -142,3 +150,7 @@ def _steadied(residuals: Array, freedom: int) -> Array:
     covariance: Array = residuals.T @ residuals / freedom
     doubt = 1e-3 + min(len(covariance) / freedom, 1) ** 2
     return np.asarray(covariance + np.diag(doubt * np.diag(covariance) + _NOISE_FLOOR))
+
+
+def _unit_rows(X: Array) -> Array:
+    return np.asarray(X / np.linalg.norm(X, axis=1, keepdims=True).clip(1e-30))

@@ -1,14 +1,27 @@
 """The bands that a model takes, and the recipe that makes them from another cube's."""
 
 from dataclasses import dataclass, replace
+from typing import NamedTuple
 
 import numpy as np
 
 from hsi_rvm import limits
 from hsi_rvm.arrays import Array, Doubles, Integers
 from hsi_rvm.features.alignment import Correction
-from hsi_rvm.io.cubes.patches import PatchSample
+from hsi_rvm.io.cubes.spectra_sample import SpectraSample
+from hsi_rvm.io.tables.table import SpectraTable
 from hsi_rvm.stage import Stage, expect, expect_shape
+
+_JUDGED_SPECTRA = 1500
+_MEASURED_SPECTRA = 8192
+
+
+class Brightness(NamedTuple):
+    """The 1st, 50th and 99th percentile of spectra's mean magnitude."""
+
+    low: float
+    median: float
+    high: float
 
 
 @dataclass(frozen=True, eq=False)
@@ -21,36 +34,30 @@ class Sensor(Stage):
     fwhm: Doubles | None
     gains: Doubles
     offsets: Doubles
-    brightness: Doubles  # the 1st, 50th and 99th percentile of spectra's mean magnitude
+    brightness: Doubles  # as a `Brightness`
     names: tuple[str, ...] = ()
     nodata: float | None = None  # as the user gave it for the training cube
     referenced: bool = False  # its values may be reflectance from white and dark references
     is_table: bool = False  # it learned from no image
 
     @classmethod
-    def of(cls, sample: PatchSample, used: Array, nodata: float | None) -> "Sensor":
-        bands = sample.cube.bands
-        centres, fwhm = (
-            None if values is None else np.nan_to_num(values[used])
-            for values in (bands.wavelengths, bands.fwhm)
-        )
-        gains, offsets = bands.gains[used], bands.offsets[used]
-        brightness = BandMatch(used, gains, offsets).brightness(sample)
-        names = tuple(bands.names[band] for band in used) if bands.names else ()
-        referenced = sample.cube.dtype.kind == "f"
-        given = nodata if nodata is not None and np.isfinite(nodata) else None
+    def of(cls, sample: SpectraSample, used: Array) -> "Sensor":
+        source = sample.source
+        nodata = source.user_nodata
+        bands = source.bands.take(used)
+        brightness = BandMatch(used, bands.gains, bands.offsets).brightness(sample)
         return cls(
-            bands.count,
-            used,
-            centres,
-            fwhm,
-            gains,
-            offsets,
-            brightness,
-            names,
-            given,
-            referenced,
-            sample.cube.grid.records is not None,
+            count=source.bands.count,
+            used=used,
+            wavelengths=None if bands.wavelengths is None else np.nan_to_num(bands.wavelengths),
+            fwhm=None if bands.fwhm is None else np.nan_to_num(bands.fwhm),
+            gains=bands.gains,
+            offsets=bands.offsets,
+            brightness=np.array(brightness),
+            names=bands.names,
+            nodata=nodata if nodata is not None and np.isfinite(nodata) else None,
+            referenced=source.dtype.kind == "f",
+            is_table=isinstance(source, SpectraTable),
         )
 
     def check(self) -> None:
@@ -62,10 +69,15 @@ class Sensor(Stage):
         expect(len(self.names) in (0, len(self.used)), "band names")
 
     @property
+    def typical_value(self) -> float:
+        return Brightness(*self.brightness).median
+
+    @property
     def position(self) -> Array:
         """Each band's place in the spectral range, from 0 to 1."""
-        known = self.wavelengths is not None and self.wavelengths.all()
-        places = self.wavelengths if known and self.wavelengths is not None else self.used
+        places = self.used
+        if self.wavelengths is not None and self.wavelengths.all():
+            places = self.wavelengths
         return np.asarray((places - places.min()) / (np.ptp(places) or 1))
 
 
@@ -88,26 +100,41 @@ class BandMatch:
             return values
         return np.asarray(values @ self.mixing.T.astype(np.float32) + np.float32(self.shift))
 
-    def spectra(self, sample: PatchSample, most: int) -> Array:
-        """At most this many of the sample's valid spectra, (spectra, the model's bands)."""
-        valid = np.flatnonzero(sample.valid(self.bands))
-        drawn = np.random.default_rng(0).permutation(valid)[:most]
-        return self.apply(sample.stored.reshape(-1, sample.cube.bands.count)[drawn])
+    def judged_spectra(self, sample: SpectraSample) -> Array:
+        """Those by which a cube's familiarity is judged, (spectra, the model's bands)."""
+        return self._drawn(sample, _JUDGED_SPECTRA).astype(np.float64)
 
-    def brightness(self, sample: PatchSample) -> Array:
-        spectra = self.spectra(sample, 8192)
+    def brightness(self, sample: SpectraSample) -> Brightness:
+        spectra = self._drawn(sample, _MEASURED_SPECTRA)
         if not len(spectra):
-            return np.full(3, np.nan)
-        return np.asarray(np.percentile(np.abs(spectra).mean(axis=1), [1, 50, 99]))
+            return Brightness(np.nan, np.nan, np.nan)
+        magnitudes = np.abs(spectra).mean(axis=1)
+        return Brightness(*np.percentile(magnitudes, [1, 50, 99]))
+
+    def crosses_sensors(self, from_library: bool) -> bool:
+        """Whether a library meets the spectra of another sensor, so that a plain model must serve.
+
+        A library's spectra differ so much that another sensor's pass for familiar among them.
+        """
+        return from_library and self.mixing is not None
 
     def corrected(self, correction: Correction | None) -> "BandMatch":
         if correction is None:
             return self
-        gain, offset, after = correction.gain, correction.offset, correction.mixing
+        unmixing = correction.mixing
         if self.mixing is None:
-            gains, offsets = self.gains / gain, (self.offsets - offset) / gain
-            return replace(self, gains=gains, offsets=offsets, mixing=after)
-        mixing, shift = self.mixing / gain[:, None], (self.shift - offset) / gain
-        if after is not None:
-            mixing, shift = after @ mixing, after @ shift
+            gains = self.gains / correction.gain
+            offsets = (self.offsets - correction.offset) / correction.gain
+            return replace(self, gains=gains, offsets=offsets, mixing=unmixing)
+        mixing = self.mixing / correction.gain[:, None]
+        shift = (self.shift - correction.offset) / correction.gain
+        if unmixing is not None:
+            mixing = unmixing @ mixing
+            shift = unmixing @ shift
         return replace(self, mixing=mixing, shift=shift)
+
+    def _drawn(self, sample: SpectraSample, most: int) -> Array:
+        valid = np.flatnonzero(sample.valid(self.bands))
+        drawn = np.random.default_rng(0).permutation(valid)[:most]
+        spectra = sample.stored.reshape(-1, sample.source.bands.count)
+        return self.apply(spectra[drawn])

@@ -22,7 +22,8 @@ def _scale_in_numpy(
     out: Array,
 ) -> None:
     with np.errstate(all="ignore"):
-        scaled = (values if by_band else values.T)[bands] * gains[:, None] + offsets[:, None]
+        planes = values if by_band else values.T
+        scaled = planes[bands] * gains[:, None] + offsets[:, None]
     out[:] = np.where(valid, scaled.clip(-_OUTLIER, _OUTLIER), 0)
 
 
@@ -36,18 +37,23 @@ def _scale(
     offsets: Array,
     out: Array,
 ) -> None:
-    limit, zero, pixels = np.float32(_OUTLIER), np.float32(0), len(valid)
-    if not by_band:
+    limit = np.float32(_OUTLIER)
+    zero = np.float32(0)
+    pixels = len(valid)
+    if not by_band:  # transpose into `out`. Unsigned indices spare a test for negative ones
         for start in range(0, pixels, _PIXELS_PER_PASS):
             for i in range(len(bands)):
                 for n in range(start, min(start + _PIXELS_PER_PASS, pixels)):
                     out[i, np.uint64(n)] = values[np.uint64(n), np.uint64(bands[i])]
     for i in range(len(bands)):
-        source, target = values[bands[i]] if by_band else out[i], out[i]
-        gain, offset = gains[i], offsets[i]
+        source = values[bands[i]] if by_band else out[i]
+        target = out[i]
+        gain = gains[i]
+        offset = offsets[i]
         for n in range(pixels):
             value = source[n] * gain + offset
-            value = limit if value > limit else -limit if value < -limit else value
+            value = limit if value > limit else value
+            value = -limit if value < -limit else value
             target[n] = value if valid[n] else zero
 
 

@@ -5,9 +5,13 @@ just its weight. So a few walks from a sample stand in for the smoothing of any 
 and training can judge that smoothing without going back to the cube.
 """
 
+from dataclasses import dataclass
+
 import numpy as np
 
 from hsi_rvm.arrays import Array
+from hsi_rvm.features.context import Links, Scales, halo_of
+from hsi_rvm.samples import Samples
 
 _HEADINGS = np.array([(-1, 0), (1, 0), (0, -1), (0, 1), (0, 0)])  # the last stays put
 
@@ -15,7 +19,8 @@ _HEADINGS = np.array([(-1, 0), (1, 0), (0, -1), (0, 1), (0, 0)])  # the last sta
 def _paths(links: Array, lines: Array, places: Array, step: int) -> Array:
     """(2, walks): the product of the links back and on by `step`. links[n] joins n - 1 to n."""
     first = np.array([lines - step, lines])
-    strengths = ((first >= 0) & (first + step < len(links))).astype(float)
+    inside = (first >= 0) & (first + step < len(links))
+    strengths = inside.astype(float)
     for hop in range(1, step + 1):
         strengths *= links[(first + hop).clip(0, len(links) - 1), places]
     return np.asarray(strengths)
@@ -32,9 +37,45 @@ def walk(
     ends = np.repeat(starts, chances.shape[1], axis=0)
     for hop, step in reversed(list(enumerate(steps))):
         rows, cols = ends.T
-        bounds = np.vstack(
-            [_paths(down, rows, cols, step), _paths(across.T, cols, rows, step)]
-        ).cumsum(axis=0)
+        vertical = _paths(down, rows, cols, step)
+        horizontal = _paths(across.T, cols, rows, step)
+        bounds = np.vstack([vertical, horizontal]).cumsum(axis=0)
         drawn = chances[..., hop].ravel() * (bounds[-1] + own_weight)
-        ends += step * _HEADINGS[(drawn >= bounds).sum(axis=0)]
+        heading = (drawn >= bounds).sum(axis=0)
+        ends += step * _HEADINGS[heading]
     return ends.reshape(*chances.shape[:2], 2)
+
+
+@dataclass(frozen=True, eq=False)
+class Walks:
+    """Through which smoothing to walk, and how often from each sample."""
+
+    smoothing: Scales
+    count: int
+    seed: int
+
+    @property
+    def reach(self) -> int:
+        return halo_of(self.smoothing)
+
+    def chances(self, samples: Samples) -> Array:
+        """Uniform numbers (samples, scales, walks, hops)."""
+        hops = sum(map(len, self.smoothing))
+        shape = len(samples), len(self.smoothing), self.count, hops
+        return np.random.default_rng(self.seed).random(shape, np.float32)
+
+    def ends(self, links: Links, starts: Array, chances: Array, by_column: bool) -> Array:
+        """Lines and places (samples, scales, walks, 2), from `starts` (samples, 2) of the same.
+
+        The walks are taken in rows and columns, so they do not depend on how a cube is scanned.
+        """
+        down = links.along.T if by_column else links.back
+        across = links.back.T if by_column else links.along
+        axes = [1, 0] if by_column else [0, 1]
+        steps: list[int] = []
+        ends = []
+        for number, scale in enumerate(self.smoothing):
+            steps += scale  # a scale is reached through all those before it
+            own = chances[:, number]
+            ends.append(walk(down, across, links.own_weight, starts[:, axes], np.array(steps), own))
+        return np.stack(ends, axis=1)[..., axes]

@@ -7,9 +7,11 @@ import numpy as np
 from scipy import linalg
 
 from hsi_rvm.arrays import Array
+from hsi_rvm.progress import stop_if_cancelled
 
 _NOISE_FLOOR = 1e-6  # of a band's variance, for bands that were interpolated from others
 _PATCHES_AT_ONCE = 32
+_ROWS_AT_ONCE = 8192
 _PREDICTING_BANDS = 3
 
 
@@ -26,6 +28,7 @@ def neighbour_differences(patches: Array, valid: Array) -> Array:
 
 
 def _scatter(rows: Array) -> Array:
+    stop_if_cancelled()
     exact = rows.astype(np.float64)
     return np.asarray(exact.T @ exact)
 
@@ -40,8 +43,21 @@ def _noise_between_bands(correlation: Array, count: int) -> Array:
     residuals = np.empty(len(steadied))
     for band in range(len(steadied)):
         near = slice(max(band - side, 0), band + side + 1)
-        residuals[band] = 1 / np.diag(np.linalg.inv(steadied[near, near]))[band - near.start]
+        precisions = np.diag(np.linalg.inv(steadied[near, near]))
+        residuals[band] = 1 / precisions[band - near.start]
     return np.diag(residuals)
+
+
+def _moments(spectra: Array, valid: Array, step: int) -> tuple[Array, Array, Array]:
+    """The mean, deviation and correlation of valid spectra (n, ..., bands), `step` at a time."""
+    mean = spectra.mean(axis=tuple(range(valid.ndim)), where=valid[..., None], dtype=np.float64)
+    covariance = np.zeros((len(mean), len(mean)))
+    for start in range(0, len(spectra), step):
+        part = slice(start, start + step)
+        covariance += _scatter(spectra[part][valid[part]] - mean) / valid.sum()
+    deviation = np.sqrt(np.diag(covariance))
+    deviation[deviation <= 1e-7 * np.abs(mean)] = 1
+    return mean, deviation, covariance / np.outer(deviation, deviation)
 
 
 def leading_components(covariance: Array, noise: Array | None, count: int) -> Components:
@@ -50,8 +66,8 @@ def leading_components(covariance: Array, noise: Array | None, count: int) -> Co
     wanted = max(bands - count, 0), bands - 1
     variances, vectors = linalg.eigh(covariance, noise, subset_by_index=wanted)
     matrix = vectors.T[::-1]
-    signs = np.sign(matrix[range(len(matrix)), np.abs(matrix).argmax(axis=1)])
-    return Components(matrix * signs[:, None], variances[::-1])
+    largest_entries = matrix[range(len(matrix)), np.abs(matrix).argmax(axis=1)]
+    return Components(matrix * np.sign(largest_entries)[:, None], variances[::-1])
 
 
 @dataclass(frozen=True, eq=False)
@@ -64,32 +80,30 @@ class SceneStatistics:
     noise: Array  # half the covariance of the differences between neighbours
 
     @classmethod
-    def of(cls, patches: Array, valid: Array, is_image: bool = True) -> "SceneStatistics":
+    def of_rows(cls, spectra: Array, valid: Array) -> "SceneStatistics":
+        """Of a table's spectra (n, bands), which have no neighbours."""
+        mean, deviation, correlation = _moments(spectra, valid, _ROWS_AT_ONCE)
+        return cls(mean, deviation, correlation, _noise_between_bands(correlation, valid.sum()))
+
+    @classmethod
+    def of_patches(cls, patches: Array, valid: Array) -> "SceneStatistics":
         """`patches` is (n, rows, cols, bands), and `valid` is (n, rows, cols)."""
-        mean = patches.mean(axis=(0, 1, 2), where=valid[..., None], dtype=np.float64)
-        covariance, noise = np.zeros((2, len(mean), len(mean)))
-        pairs, step = 0, max(_PATCHES_AT_ONCE, 8192 // valid[0].size)
-        for start in range(0, len(patches), step):
-            part, usable = patches[start : start + step], valid[start : start + step]
-            differences = neighbour_differences(part, usable & is_image)
-            covariance += _scatter(part[usable] - mean) / valid.sum()
+        mean, deviation, correlation = _moments(patches, valid, _PATCHES_AT_ONCE)
+        bands = len(mean)
+        noise = np.zeros((bands, bands))
+        pairs = 0
+        for start in range(0, len(patches), _PATCHES_AT_ONCE):
+            part = slice(start, start + _PATCHES_AT_ONCE)
+            differences = neighbour_differences(patches[part], valid[part])
             noise += _scatter(differences)
             pairs += len(differences)
-        deviation = np.sqrt(np.diag(covariance))
-        deviation[deviation <= 1e-7 * np.abs(mean)] = 1
-        scale = np.outer(deviation, deviation)
-        if not is_image:
-            return cls(
-                mean,
-                deviation,
-                covariance / scale,
-                _noise_between_bands(covariance / scale, valid.sum()),
-            )
-        noise /= 2 * max(pairs, 1) * scale
+        pairs = max(pairs, 1)
+        noise /= 2 * pairs * np.outer(deviation, deviation)
         # Too few neighbours leave the estimate singular, so it leans on equal noise in all bands.
-        doubt = min(len(mean) / max(pairs, 1), 1) ** 4
-        noise += np.eye(len(mean)) * (_NOISE_FLOOR + doubt * (np.trace(noise) / len(mean) or 1))
-        return cls(mean, deviation, covariance / scale, noise)
+        doubt = min(bands / pairs, 1) ** 4
+        mean_noise = np.trace(noise) / bands or 1
+        noise += np.eye(bands) * (_NOISE_FLOOR + doubt * mean_noise)
+        return cls(mean, deviation, correlation, noise)
 
     def whitening(self, method: str, count: int, one_length: bool = False) -> Components:
         """Components that have unit noise.

@@ -1,1 +1,1 @@
-"""Cubes, labels and maps on disk. Nothing here knows of learning."""
+"""Cubes, tables, labels and maps on disk. Nothing here knows of learning."""

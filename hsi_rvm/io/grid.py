@@ -1,6 +1,7 @@
 """Windows of pixels, and where a raster's pixels lie on the ground."""
 
 from dataclasses import dataclass
+from math import prod
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -10,7 +11,6 @@ from rasterio.transform import GCPTransformer
 
 from hsi_rvm.arrays import Array
 from hsi_rvm.errors import HsiRvmError
-from hsi_rvm.io.table import Records
 
 LONGITUDE_LATITUDE = CRS.from_epsg(4326)
 _PIXELS_AT_ONCE = 2**20
@@ -49,19 +49,30 @@ class Window(NamedTuple):
 
     def within(self, outer: "Window") -> tuple[slice, slice]:
         """This window's place in an array that covers `outer`."""
-        top, left = self.top - outer.top, self.left - outer.left
-        return slice(top, top + self.shape[0]), slice(left, left + self.shape[1])
+        top = self.top - outer.top
+        left = self.left - outer.left
+        height, width = self.shape
+        return slice(top, top + height), slice(left, left + width)
 
     def grown(self, margin: int) -> "Window":
         top, bottom, left, right = self
         return Window(top - margin, bottom + margin, left - margin, right + margin)
 
     def clipped(self, bounds: "Window") -> "Window":
-        top, left = max(self.top, bounds.top), max(self.left, bounds.left)
+        top = max(self.top, bounds.top)
+        left = max(self.left, bounds.left)
         return Window(top, min(self.bottom, bounds.bottom), left, min(self.right, bounds.right))
 
     def holds(self, rows: Array, cols: Array) -> Array:
         return (rows >= self.top) & (rows < self.bottom) & (cols >= self.left) & (cols < self.right)
+
+    @property
+    def size(self) -> int:
+        return prod(self.shape)
+
+    def local(self, rows: Array, cols: Array) -> tuple[Array, Array]:
+        """These positions' places in an array that covers this window."""
+        return rows - self.top, cols - self.left
 
 
 @dataclass(frozen=True, eq=False)
@@ -74,15 +85,15 @@ class Grid:
     transform: Affine | None = None
     gcps: tuple[Any, ...] = ()
     rpcs: Any = None
-    records: Records | None = None  # if the pixels are the rows of a table, and not neighbours
 
     @classmethod
     def of(cls, dataset: Any) -> "Grid":
         """The grid of an open rasterio dataset."""
-        placed = not (dataset.transform.is_identity or dataset.transform.is_degenerate)
-        gcps, gcp_crs = ([], None) if placed else dataset.gcps
-        crs, transform = dataset.crs or gcp_crs or None, dataset.transform if placed else None
-        return cls(dataset.height, dataset.width, crs, transform, tuple(gcps), dataset.rpcs)
+        rows, cols = dataset.shape
+        if not (dataset.transform.is_identity or dataset.transform.is_degenerate):
+            return cls(rows, cols, dataset.crs or None, dataset.transform, rpcs=dataset.rpcs)
+        gcps, gcp_crs = dataset.gcps
+        return cls(rows, cols, dataset.crs or gcp_crs or None, None, tuple(gcps), dataset.rpcs)
 
     @property
     def shape(self) -> tuple[int, int]:
@@ -132,7 +143,8 @@ class Grid:
         if crs and self.crs and crs != self.crs:
             x, y = reprojected(x, y, crs, self.crs)
         if self.transform is not None:
-            return _apply(~self.transform, x, y)[::-1]
+            cols, rows = _apply(~self.transform, x, y)
+            return rows, cols
         with GCPTransformer(list(self.gcps)) as fitted:
             rows, cols = fitted.rowcol(x, y, op=float)
         return np.asarray(rows), np.asarray(cols)
@@ -141,37 +153,45 @@ class Grid:
         """Our pixel positions as the other grid's."""
         return other.to_pixels(*self.to_map(rows, cols), self.crs)
 
+    @property
+    def control_points(self) -> Array:
+        """(points, 4): row, column, x and y."""
+        return np.array([(point.row, point.col, point.x, point.y) for point in self.gcps])
+
     def lies_on(self, other: "Grid") -> bool:
         """Whether each corner is within a thousandth of a pixel of the other grid's."""
-        named = [
-            bool(each.crs and (each.crs.is_projected or each.crs.is_geographic))
-            for each in (self, other)
-        ]
-        if self.is_placed != other.is_placed or named[0] != named[1]:
+        on_earth = is_on_earth(self.crs)
+        if self.is_placed != other.is_placed or on_earth != is_on_earth(other.crs):
             return False
         if self.gcps and other.gcps:
-            ours, theirs = (
-                np.array([(p.row, p.col, p.x, p.y) for p in each.gcps]) for each in (self, other)
-            )
+            ours = self.control_points
+            theirs = other.control_points
             return ours.shape == theirs.shape and np.allclose(ours, theirs, rtol=1e-8, atol=1e-6)
-        corners = np.array([[0, 0, 1, 1], [0, 1, 0, 1]]) * np.array(self.shape)[:, None]
-        found = other.to_pixels(*self.to_map(*corners), self.crs if named[0] else None)
+        corners = np.array([[0, 0, self.rows, self.rows], [0, self.cols, 0, self.cols]])
+        x, y = self.to_map(*corners)
+        found = other.to_pixels(x, y, self.crs if on_earth else None)
         return bool(np.abs(found - corners).max() < 1e-3)
 
     def pixel_area_in(self, other: "Grid") -> float:
         """How many of the other grid's pixels our middle one covers."""
-        corners = np.array([[0, 1, 0], [0, 0, 1]]) + np.array(self.shape)[:, None] / 2
+        middle = np.array(self.shape)[:, None] / 2
+        corners = middle + np.array([[0, 1, 0], [0, 0, 1]])
         moved = np.array(self.positions_in(other, *corners))
-        return float(abs(np.linalg.det(moved[:, 1:] - moved[:, :1])))
+        sides = moved[:, 1:] - moved[:, :1]
+        return float(abs(np.linalg.det(sides)))
+
+
+def is_on_earth(crs: CRS | None) -> bool:
+    """False for no CRS, and for a local one such as a laboratory's."""
+    return bool(crs and (crs.is_projected or crs.is_geographic))
 
 
 def reprojected(x: Array, y: Array, source: CRS, target: CRS) -> tuple[Array, Array]:
     from pyproj import Transformer, exceptions  # unlike GDAL, it fails point by point
 
     try:
-        x, y = Transformer.from_crs(source.to_wkt(), target.to_wkt(), always_xy=True).transform(
-            x, y
-        )
+        transformer = Transformer.from_crs(source.to_wkt(), target.to_wkt(), always_xy=True)
+        x, y = transformer.transform(x, y)
     except exceptions.ProjError as error:
         raise HsiRvmError(
             f"Coordinates cannot be converted from {crs_name(source)} to {crs_name(target)}. "

@@ -1,12 +1,14 @@
 """What a user may give in place of a file, and how a file's name may point into it."""
 
 import os
+from collections.abc import Iterable
 from pathlib import Path
 from typing import Any
 
 from hsi_rvm.errors import HsiRvmError
 
-# A path, an array, a `Cube`, or an object of xarray, rasterio or GeoPandas.
+FilePath = str | os.PathLike[str]
+# A path, an array, what `open_cube` returns, or an object of xarray, rasterio or GeoPandas.
 Source = Any
 VECTOR_SUFFIXES = (
     ".gpkg", ".shp", ".geojson", ".json", ".fgb", ".kml", ".kmz", ".gml", ".xml", ".zip",
@@ -28,7 +30,7 @@ def is_from(library: str, source: Source) -> bool:
 
 
 def locate(source: str | os.PathLike[str]) -> tuple[Path, str | None]:
-    """The file in "FILE" or "FILE:NAME", and the name of the variable, dataset or layer."""
+    """The file in "FILE" or "FILE:NAME", and the name of the part of it that is meant."""
     path = Path(source).expanduser()
     file, _, name = str(path).rpartition(":")
     if not path.exists() and Path(file).is_file():
@@ -38,7 +40,28 @@ def locate(source: str | os.PathLike[str]) -> tuple[Path, str | None]:
     return path, None
 
 
+def files_behind(source: Source) -> tuple[Path, ...]:
+    """The file that a source names, if it is a path."""
+    if not is_path(source):
+        return ()
+    path, _ = locate(source)
+    return (path,)
+
+
+def suffix_of(source: Source) -> str:
+    """The ending of a source's file, in lower case. Objects in memory have none."""
+    files = files_behind(source)
+    return files[0].suffix.lower() if files else ""
+
+
+def file_states(files: Iterable[Path]) -> list[tuple[str, int, int]]:
+    """Each file's name, size and time of change. They differ once a file has been saved again."""
+    states = set()
+    for file in filter(Path.is_file, files):
+        status = file.stat()
+        states.add((str(file.resolve()), status.st_size, status.st_mtime_ns))
+    return sorted(states)
+
+
 def is_vector(source: Source) -> bool:
-    if is_path(source):
-        return locate(source)[0].suffix.lower() in VECTOR_SUFFIXES
-    return is_from("geopandas", source)
+    return suffix_of(source) in VECTOR_SUFFIXES or is_from("geopandas", source)

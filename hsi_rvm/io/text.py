@@ -1,6 +1,7 @@
 """Text files in, and users' text out."""
 
 import re
+from collections.abc import Sequence
 from pathlib import Path
 
 from hsi_rvm import limits
@@ -30,3 +31,9 @@ def spreadsheet_text(text: str) -> str:
     """A leading apostrophe keeps a spreadsheet from running the text as a formula."""
     runs = text.startswith(("=", "+", "-", "@")) and not re.fullmatch(r"-[0-9]+(\.[0-9]+)?", text)
     return f"'{text}" if runs else text
+
+
+def shortened(names: Sequence[str], most: int = 4) -> str:
+    """Such as "water, soil and 3 more"."""
+    shown = ", ".join(name[:40] for name in names[:most])
+    return f"{shown} and {len(names) - most} more" if len(names) > most else shown

@@ -9,7 +9,7 @@ import numpy as np
 from hsi_rvm.arrays import Array
 from hsi_rvm.errors import HsiRvmError
 from hsi_rvm.learn.kernels import Expansion, Kernel
-from hsi_rvm.learn.machine import Head, Machine, Task, candidate_limit, fit_machine
+from hsi_rvm.learn.machine import Machine, Rvm, RvmTargets, candidate_limit, fit_machine
 from hsi_rvm.learn.multiclass import binary_problems, binary_targets
 from hsi_rvm.learn.problem import SolverOptions
 from hsi_rvm.learn.projection import fit_projection
@@ -49,15 +49,15 @@ class Continuation(NamedTuple):
 
     machine: Machine
     vectors: Array  # where its relevance vectors lie among the new rows
-    heads: Sequence[int | None]  # which of its heads each new one continues
+    rvms: Sequence[int | None]  # which of its RVMs each new one continues
 
-    def starts(self) -> list[Head | None]:
+    def starts(self) -> list[Rvm | None]:
         old = self.machine.relevance
         moved = [
-            head._replace(vectors=self.vectors[np.searchsorted(old, head.vectors)])
-            for head in self.machine.heads
+            rvm._replace(vectors=self.vectors[np.searchsorted(old, rvm.vectors)])
+            for rvm in self.machine.rvms
         ]
-        return [None if number is None else moved[number] for number in self.heads]
+        return [None if number is None else moved[number] for number in self.rvms]
 
 
 @dataclass(frozen=True)
@@ -76,33 +76,34 @@ class RvmFit:
     ) -> Machine:
         """`membership` is class probabilities (samples, classes), one-hot or soft.
 
-        Of the rows that are plainly not of its class, a head sees only `easy_share`.
+        Of the rows that are plainly not of its class, an RVM sees only `easy_share`.
         """
-        pairs = binary_problems(membership.shape[1], scheme)
-        tasks = [Task(*binary_targets(membership, *pair)) for pair in pairs]
-        if easy_share < 1:
-            shown = self.rng.random(len(X)) < easy_share
-            kept = ((targets > _PLAINLY_NOT) | shown[rows] for rows, targets in tasks)
-            tasks = [Task(t.rows[own], t.targets[own]) for t, own in zip(tasks, kept, strict=True)]
-        return self._solve(X, tasks, weights, membership.argmax(axis=1), regression=False)
+        shown = self.rng.random(len(X)) < easy_share if easy_share < 1 else np.ones(len(X), bool)
+        to_learn = []
+        for favoured, opponent in binary_problems(membership.shape[1], scheme):
+            rows, targets = binary_targets(membership, favoured, opponent)
+            kept = (targets > _PLAINLY_NOT) | shown[rows]
+            to_learn.append(RvmTargets(rows[kept], targets[kept]))
+        return self._solve(X, to_learn, weights, membership.argmax(axis=1), regression=False)
 
     def regressor(self, X: Array, targets: Array, weights: Array) -> Machine:
-        """`targets` is (samples, outputs), each standardised."""
-        tasks = [Task(np.arange(len(X)), column) for column in targets.T]
-        return self._solve(X, tasks, weights, np.zeros(len(X), int), regression=True)
+        """`targets` is (samples, values), each standardised."""
+        to_learn = [RvmTargets(np.arange(len(X)), column) for column in targets.T]
+        return self._solve(X, to_learn, weights, np.zeros(len(X), int), regression=True)
 
     def _solve(
-        self, X: Array, tasks: list[Task], weights: Array, strata: Array, regression: bool
+        self, X: Array, to_learn: list[RvmTargets], weights: Array, strata: Array, regression: bool
     ) -> Machine:
         count = self.max_basis or candidate_limit(len(X), self.options.solver)
-        candidates, starts = spread_over(strata, count, self.rng), None
+        candidates = spread_over(strata, count, self.rng)
+        starts = None
         if self.continuation:
             candidates = np.union1d(candidates, self.continuation.vectors)
             starts = self.continuation.starts()
         return fit_machine(
             self.kernel,
             X,
-            tasks,
+            to_learn,
             weights,
             candidates,
             self.options,

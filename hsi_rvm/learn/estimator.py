@@ -12,7 +12,7 @@ from sklearn.exceptions import ConvergenceWarning
 from sklearn.utils import check_array, check_random_state
 from sklearn.utils.validation import check_is_fitted, validate_data
 
-from hsi_rvm.arrays import Array
+from hsi_rvm.arrays import Array, renumbered
 from hsi_rvm.errors import HsiRvmError
 from hsi_rvm.learn.assembly import Continuation, RvmFit
 from hsi_rvm.learn.kernels import NAMES, Kernel, typical_distance
@@ -47,10 +47,13 @@ class KernelEstimator(BaseEstimator):  # type: ignore[misc]
         value = getattr(self, name)
         if number and isinstance(value, number) and least < value < np.inf:
             return
-        if not any(type(value) is type(word) and value == word for word in words):
+        if any(type(value) is type(word) and value == word for word in words):
+            return
+        choices = list(map(repr, words))
+        if number:
             kind = "an integer" if number is Integral else "a number"
-            choices = [*map(repr, words), *([f"{kind} above {least}"] if number else [])]
-            raise HsiRvmError(f"{name} is {value!r}. It must be {' or '.join(choices)}.")
+            choices.append(f"{kind} above {least}")
+        raise HsiRvmError(f"{name} is {value!r}. It must be {' or '.join(choices)}.")
 
     def _settle_kernel(self, X: Array, weights: Array | None = None) -> Kernel:
         if not callable(self.kernel):
@@ -110,8 +113,9 @@ def _merge_repeats(rows: Rows) -> tuple[Rows, Array]:
 
     A repeated row and a doubled weight then pose the same problem, whatever the rows' order.
     """
-    rank = np.unique(rows.y, return_inverse=True)[1]
-    table = np.column_stack([rank.astype(">f8").view(np.float64), rows.X + 0.0])
+    # Rows are compared as bytes. Big-endian ranks sort rightly so, and adding 0 turns -0 into 0.
+    rank = renumbered(rows.y).astype(">f8")
+    table = np.column_stack([rank.view(np.float64), rows.X + 0.0])
     keys = np.ascontiguousarray(table).view(f"V{table.shape[1] * 8}").ravel()
     _, first, places = np.unique(keys, return_index=True, return_inverse=True)
     return rows.take(first)._replace(weights=np.bincount(places, rows.weights)), places
@@ -169,7 +173,8 @@ class RelevanceVectorMachine(KernelEstimator):
     def _with_memory(self, rows: Rows, first: bool) -> tuple[Rows, Array]:
         """The rows to train on, and which of them are the current relevance vectors."""
         if first:
-            return _merge_repeats(rows)[0], np.zeros(0, int)
+            merged, _ = _merge_repeats(rows)
+            return merged, np.zeros(0, int)
         joined = Rows(*map(np.concatenate, zip(self._memory, rows, strict=True)))
         merged, places = _merge_repeats(joined)
         return merged, places[: len(self.machine_.relevance)]
@@ -177,11 +182,12 @@ class RelevanceVectorMachine(KernelEstimator):
     def _rvm_fit(
         self, rows: Rows, vectors: Array, continues: Sequence[int | None] | None
     ) -> RvmFit:
-        """`continues` names the current head that each new one starts from; None for a new fit."""
+        """`continues` names the current RVM that each new one starts from; None for a new fit."""
         options = self._options()
         bases = None if self.max_basis == "auto" else int(self.max_basis)
         if continues is None:
-            kernel, continuation = self._settle_kernel(rows.X, rows.weights), None
+            kernel = self._settle_kernel(rows.X, rows.weights)
+            continuation = None
         else:
             kernel = self.machine_.expansion.kernel
             continuation = Continuation(self.machine_, vectors, continues)
@@ -204,11 +210,14 @@ class RelevanceVectorMachine(KernelEstimator):
     def _publish(self, rows: Rows) -> None:
         machine = self.machine_
         self.relevance_ = rows.source[machine.relevance]
-        self.relevance_vectors_ = machine.expansion.vectors[:, int(self.kernel == "precomputed") :]
-        self.n_relevance_ = np.array([len(head.vectors) for head in machine.heads])
-        self.dual_coef_, self.intercept_ = machine.expansion.weights, machine.expansion.bias
-        self.log_evidence_ = sum(head.evidence for head in machine.heads)
-        self.n_iter_ = max(head.iterations for head in machine.heads)
+        self.relevance_vectors_ = machine.expansion.vectors
+        if self.kernel == "precomputed":  # less the index that `_samples` put first
+            self.relevance_vectors_ = self.relevance_vectors_[:, 1:]
+        self.n_relevance_ = np.array([len(rvm.vectors) for rvm in machine.rvms])
+        self.dual_coef_ = machine.expansion.weights
+        self.intercept_ = machine.expansion.bias
+        self.log_evidence_ = sum(rvm.evidence for rvm in machine.rvms)
+        self.n_iter_ = max(rvm.iterations for rvm in machine.rvms)
         self.converged_ = machine.converged
         if not machine.converged:
             message = f"The RVM did not converge in {self.max_iter} iterations. Raise max_iter."

@@ -44,9 +44,10 @@ def _pairwise_in_numpy(
     planes: Array, _scratch: Array, out: Array,
 ) -> None:  # fmt: skip
     values = _by_differences(doubled / -2, gamma, 2 * np.pi * turns, planes - centre[:, None])
-    out[:] = (
-        weights @ values + bias[:, None] if len(bias) else np.minimum.reduceat(values, starts[:-1])
-    )
+    if len(bias):
+        out[:] = weights @ values + bias[:, None]
+    else:
+        out[:] = np.minimum.reduceat(values, starts[:-1])
 
 
 @compiled(_pairwise_in_numpy)
@@ -55,25 +56,35 @@ def _pairwise(
     tangents: Array, cosines: Array, weights: Array, bias: Array,
     planes: Array, scratch: Array, out: Array,
 ) -> None:  # fmt: skip
-    """`scratch` holds a tile of pixels, which become their cosines; their sines; and the values."""
-    bands, count, width = len(planes), len(doubled), scratch.shape[1]
+    """`scratch` holds a tile of pixels, which become their cosines; their sines; and the values.
+
+    Four vectors, i, j, k and m, are taken at once. Their running sums a, b, c and d then stay in
+    registers, and share each load of the tile.
+    """
+    bands = len(planes)
+    count = len(doubled)
+    width = scratch.shape[1]
     values = 2 * bands
     for offset in range(0, planes.shape[1], width):
         start = min(offset, planes.shape[1] - width)  # the last tile overlaps
-        length = fill(scratch, 0)
+        length = fill(scratch, 0)  # |x|^2
         for n in range(bands):
             x = load(planes, n, start) - centre[n]
             length = length + x * x
             store(scratch, n, 0, x)
             prefetch(planes, n, start + 2 * width)
-        for first in range(0, count, 4):
+        for first in range(0, count, 4):  # |x - v|^2 = |x|^2 + |v|^2 - 2 x.v
             i, j, k, m = four_from(first, count)
-            a, b = length + squares[i], length + squares[j]
-            c, d = length + squares[k], length + squares[m]
+            a = length + squares[i]
+            b = length + squares[j]
+            c = length + squares[k]
+            d = length + squares[m]
             for n in range(bands):
                 x = load(scratch, n, 0)
-                a, b = a + x * doubled[i, n], b + x * doubled[j, n]
-                c, d = c + x * doubled[k, n], d + x * doubled[m, n]
+                a = a + x * doubled[i, n]
+                b = b + x * doubled[j, n]
+                c = c + x * doubled[k, n]
+                d = d + x * doubled[m, n]
             store(scratch, values + i, 0, not_negative(a))
             store(scratch, values + j, 0, not_negative(b))
             store(scratch, values + k, 0, not_negative(c))
@@ -81,22 +92,29 @@ def _pairwise(
         if gamma:
             for row in range(values, values + count):
                 store(scratch, row, 0, exp_negative(load(scratch, row, 0) * gamma))
-        if turns:
+        if turns:  # times the product of cos(x - v) = cos v (cos x + sin x tan v)
             for n in range(bands):
                 cos, sin = cos_sin(load(scratch, n, 0) * turns)
                 store(scratch, n, 0, cos)
                 store(scratch, bands + n, 0, sin)
             for first in range(0, count, 4):
                 i, j, k, m = four_from(first, count)
-                a, b = load(scratch, values + i, 0), load(scratch, values + j, 0)
-                c, d = load(scratch, values + k, 0), load(scratch, values + m, 0)
+                a = load(scratch, values + i, 0)
+                b = load(scratch, values + j, 0)
+                c = load(scratch, values + k, 0)
+                d = load(scratch, values + m, 0)
                 for group in range(cosines.shape[1]):
                     for n in range(group * _GROUP, min((group + 1) * _GROUP, bands)):
-                        x, y = load(scratch, n, 0), load(scratch, bands + n, 0)
-                        a, b = a * (x + y * tangents[i, n]), b * (x + y * tangents[j, n])
-                        c, d = c * (x + y * tangents[k, n]), d * (x + y * tangents[m, n])
-                    a, b = a * cosines[i, group], b * cosines[j, group]
-                    c, d = c * cosines[k, group], d * cosines[m, group]
+                        x = load(scratch, n, 0)
+                        y = load(scratch, bands + n, 0)
+                        a = a * (x + y * tangents[i, n])
+                        b = b * (x + y * tangents[j, n])
+                        c = c * (x + y * tangents[k, n])
+                        d = d * (x + y * tangents[m, n])
+                    a = a * cosines[i, group]
+                    b = b * cosines[j, group]
+                    c = c * cosines[k, group]
+                    d = d * cosines[m, group]
                 store(scratch, values + i, 0, a)
                 store(scratch, values + j, 0, b)
                 store(scratch, values + k, 0, c)
@@ -139,7 +157,8 @@ def pairwise(
     wavelet kernel. With `starts`, row k is the least over vectors[starts[k] : starts[k + 1]].
     With `sums`, which is weights and a bias, the rows are weights @ values + bias.
     """
-    centre, precision = vectors.mean(axis=0), np.finfo(vectors.dtype).eps
+    centre = vectors.mean(axis=0)
+    precision = np.finfo(vectors.dtype).eps
     centred = np.ascontiguousarray(vectors - centre)
     squares = np.einsum("ij,ij->i", centred, centred)
     if gamma * float(squares.max()) * float(precision) > _ROUNDING[vectors.dtype]:
@@ -151,16 +170,9 @@ def pairwise(
         tangents = np.sin(frequency * centred) / cos
         cosines = np.multiply.reduceat(cos, np.arange(0, len(centre), _GROUP), axis=1)
     runs = np.arange(len(vectors) + 1) if starts is None else starts
-    weights, bias = sums or (centred[:0], centre[:0])
-    arguments = (
-        centre,
-        -2 * centred,
-        squares,
-        runs,
-        gamma,
-        frequency / (2 * np.pi),
-        tangents,
-        cosines,
-    )
-    rows, scratch = len(bias) or len(runs) - 1, 2 * len(centre) + len(vectors)
-    return lambda planes: over_tiles(_pairwise, planes, rows, scratch, *arguments, weights, bias)
+    weights, bias = sums or (centred[:0], centre[:0])  # compiled code takes no None
+    turns = frequency / (2 * np.pi)
+    arguments = centre, -2 * centred, squares, runs, gamma, turns, tangents, cosines, weights, bias
+    rows = len(bias) or len(runs) - 1
+    scratch = 2 * len(centre) + len(vectors)
+    return lambda planes: over_tiles(_pairwise, planes, rows, scratch, *arguments)

@@ -12,6 +12,7 @@ from hsi_rvm.arrays import Array, Singles
 from hsi_rvm.compute.threads import thread_map
 from hsi_rvm.compute.tiles import affine, planar
 from hsi_rvm.errors import HsiRvmError
+from hsi_rvm.keywords import checks_keywords
 from hsi_rvm.learn.kernel_loops import pairwise
 from hsi_rvm.stage import Stage, expect, expect_shape
 
@@ -105,8 +106,8 @@ class Expansion(Stage):
 
     kernel: Kernel
     vectors: Singles  # (vectors, features); the estimators keep float64
-    weights: Singles  # (outputs, vectors)
-    bias: Singles  # (outputs,)
+    weights: Singles  # (scores, vectors)
+    bias: Singles  # (scores,)
 
     def check(self) -> None:
         expect_shape(self.vectors, (None, None), "vectors")
@@ -114,8 +115,9 @@ class Expansion(Stage):
         expect_shape(self.weights, (len(self.bias), len(self.vectors)), "weights")
 
     def __call__(self, planes: Array) -> Array:
-        """(features, pixels) to (outputs, pixels), in the float type of the vectors."""
-        dtype, pixels = self.vectors.dtype, planes.shape[1]
+        """(features, pixels) to (scores, pixels), in the float type of the vectors."""
+        dtype = self.vectors.dtype
+        pixels = planes.shape[1]
         if not (len(self.vectors) and pixels):
             return np.repeat(self.bias[:, None], pixels, axis=1)
         step = max(_HELD_VALUES // len(self.vectors), _COLUMNS)
@@ -126,7 +128,7 @@ class Expansion(Stage):
         return parts[0] if len(parts) == 1 else np.hstack(parts)
 
     def on_rows(self, X: Array) -> Array:
-        """(samples, features) to (samples, outputs)."""
+        """(samples, features) to (samples, scores)."""
         return planar(self(X.T))
 
     def astype(self, dtype: Any) -> "Expansion":
@@ -154,7 +156,8 @@ def _checked(X: ArrayLike, Y: ArrayLike | None, scale: float | None) -> tuple[Ar
             "Give two (samples, bands) arrays with the same number of bands."
         )
     dtype = np.float32 if first.dtype == second.dtype == np.float32 else np.float64
-    first, second = first.astype(dtype, copy=False), second.astype(dtype, copy=False)
+    first = first.astype(dtype, copy=False)
+    second = second.astype(dtype, copy=False)
     if not (np.isfinite(first).all() and np.isfinite(second).all()):
         raise HsiRvmError("X or Y holds NaN or infinity. Remove those rows first.")
     if scale is None:
@@ -164,11 +167,23 @@ def _checked(X: ArrayLike, Y: ArrayLike | None, scale: float | None) -> tuple[Ar
     return first, second, float(scale)
 
 
+@checks_keywords
 def wavelet_kernel(X: ArrayLike, Y: ArrayLike | None = None, scale: float | None = None) -> Array:
     """The translation-invariant wavelet kernel, K(x, y) = prod_i h((x_i - y_i) / scale).
 
-    X is (n, bands) and Y is (m, bands), or X again. The result is (n, m): float32 if both are,
-    else float64. `scale` defaults to twice the root-mean-square distance between rows of Y.
+    Parameters
+    ----------
+    X : array (n, bands)
+        The first samples.
+    Y : array (m, bands), optional
+        The second samples. The default is X again.
+    scale : float, optional
+        The wavelet's dilation. The default is twice the root-mean-square distance within Y.
+
+    Returns
+    -------
+    array (n, m)
+        float32 if both X and Y are, else float64.
     """
     first, second, scale = _checked(X, Y, scale)
     basis = Kernel("wavelet", scale=scale).against(first)
@@ -181,12 +196,29 @@ def wavelet_kernel(X: ArrayLike, Y: ArrayLike | None = None, scale: float | None
     return out
 
 
+@checks_keywords
 def wavelet_dot_kernel(
     X: ArrayLike, Y: ArrayLike | None = None, scale: float | None = None, translation: float = 0.0
 ) -> Array:
     """The dot-product form, K(x, y) = prod_i h((x_i - c) / scale) h((y_i - c) / scale).
 
-    It has rank one, so KPCA can draw a single component from it. Shapes are `wavelet_kernel`'s.
+    It has rank one, so KPCA can draw only a single component from it.
+
+    Parameters
+    ----------
+    X : array (n, bands)
+        The first samples.
+    Y : array (m, bands), optional
+        The second samples. The default is X again.
+    scale : float, optional
+        The wavelet's dilation. The default is twice the root-mean-square distance within Y.
+    translation : float
+        The wavelet's centre, c.
+
+    Returns
+    -------
+    array (n, m)
+        float32 if both X and Y are, else float64.
     """
     first, second, scale = _checked(X, Y, scale)
     origin = np.full((1, first.shape[1]), translation, first.dtype)

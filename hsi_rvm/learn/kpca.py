@@ -8,6 +8,7 @@ from sklearn.base import ClassNamePrefixFeaturesOutMixin, TransformerMixin
 from sklearn.utils.validation import validate_data
 
 from hsi_rvm.arrays import Array
+from hsi_rvm.keywords import checks_keywords
 from hsi_rvm.learn.assembly import fit_kpca
 from hsi_rvm.learn.estimator import KernelChoice, KernelEstimator
 
@@ -17,18 +18,32 @@ class KPCA(ClassNamePrefixFeaturesOutMixin, TransformerMixin, KernelEstimator): 
 
     Parameters
     ----------
-    n_components : int, or None for all. Components with a null eigenvalue are dropped.
-    kernel, gamma, scale, degree, coef0 : as for `RVC`, with "wavelet" as the default kernel
-    n_landmarks : int, or None for all samples
+    n_components : int or None
+        How many to keep, or None for all. Those with a null eigenvalue are dropped.
+    kernel : "wavelet", "rbf", "linear", "poly", "precomputed" or a function of (X, Y)
+        A function takes (n, n_features) and (m, n_features), and returns (n, m).
+    gamma : float, "scale" or "auto"
+        For "rbf" and "poly". "scale" is 1 / total variance, and "auto" is 1 / n_features.
+    scale : float or "auto"
+        The wavelet's dilation. "auto" is twice the root-mean-square distance between samples.
+    degree : int
+        For "poly", which is (gamma x.y + coef0) ** degree.
+    coef0 : float
+        For "poly".
+    n_landmarks : int or None
         With more samples than this, the eigenproblem is solved on a random subset.
-    random_state : draws the landmarks
+    random_state : int, RandomState or None
+        Draws the landmarks.
 
     Attributes
     ----------
-    eigenvalues_ : (n_components,), of the landmarks' centred kernel matrix
-    landmarks_ : (n_landmarks,), the rows of X that were used
+    eigenvalues_ : array (n_components,)
+        Of the landmarks' centred kernel matrix.
+    landmarks_ : array (n_landmarks,)
+        The rows of X that were used.
     """
 
+    @checks_keywords
     def __init__(
         self,
         n_components: int | None = None,
@@ -41,9 +56,14 @@ class KPCA(ClassNamePrefixFeaturesOutMixin, TransformerMixin, KernelEstimator): 
         n_landmarks: int | None = 2000,
         random_state: Any = 0,
     ) -> None:
-        self.n_components, self.n_landmarks = n_components, n_landmarks
-        self.kernel, self.gamma, self.scale = kernel, gamma, scale
-        self.degree, self.coef0, self.random_state = degree, coef0, random_state
+        self.n_components = n_components
+        self.n_landmarks = n_landmarks
+        self.kernel = kernel
+        self.gamma = gamma
+        self.scale = scale
+        self.degree = degree
+        self.coef0 = coef0
+        self.random_state = random_state
 
     def fit(self, X: Any, y: Any = None) -> Self:
         """Learn the components of X (n_samples, n_features)."""
@@ -54,7 +74,8 @@ class KPCA(ClassNamePrefixFeaturesOutMixin, TransformerMixin, KernelEstimator): 
         self._require("n_components", None, number=Integral)
         self._require("n_landmarks", None, number=Integral, least=1)
         X = validate_data(self, X, dtype=np.float64, ensure_min_samples=2)
-        kernel, samples = self._settle_kernel(X), self._samples(X, training=True)
+        kernel = self._settle_kernel(X)
+        samples = self._samples(X, training=True)
         self.projection_, self.eigenvalues_, self.landmarks_ = fit_kpca(
             kernel, samples, np.zeros(len(X), int), self.n_landmarks, self.n_components, self._rng()
         )

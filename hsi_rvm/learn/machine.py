@@ -1,4 +1,4 @@
-"""Fitting a set of RVM outputs ("heads") that share one kernel matrix."""
+"""Fitting a machine: an RVM for each class or value, all on one kernel matrix."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -22,15 +22,15 @@ _CACHED_ENTRIES = 2**17
 _WORTH_A_THREAD = 50_000  # design entries
 
 
-class Task(NamedTuple):
-    """What one head is to learn: targets for some of the rows."""
+class RvmTargets(NamedTuple):
+    """What one RVM is to learn: targets for some of the rows."""
 
     rows: Array
     targets: Array
 
 
-class Head(NamedTuple):
-    """One fitted output. Arrays over weights have the bias first, then one entry a vector."""
+class Rvm(NamedTuple):
+    """One fitted RVM. Arrays over weights have the bias first, then one entry a vector."""
 
     vectors: Array  # training rows
     mean: Array
@@ -44,21 +44,22 @@ class Head(NamedTuple):
 
 @dataclass(frozen=True, eq=False)
 class Machine:
-    heads: list[Head]
-    relevance: Array  # the training rows that any head uses, ascending
+    rvms: list[Rvm]
+    relevance: Array  # the training rows that any RVM uses, ascending
     expansion: Expansion
 
     @property
     def converged(self) -> bool:
-        return all(head.converged for head in self.heads)
+        return all(rvm.converged for rvm in self.rvms)
 
     def variance(self, X: Array) -> Array:
-        """phi^T Sigma phi of each head's output, as (samples, heads)."""
-        kernel, vectors = self.expansion.kernel, self.expansion.vectors
+        """phi^T Sigma phi of each RVM's score, as (samples, RVMs)."""
         columns = []
-        for head in self.heads:
-            own = vectors[np.searchsorted(self.relevance, head.vectors)]
-            whitened = Expansion(kernel, own, head.root[:, 1:].copy(), head.root[:, 0].copy())
+        for rvm in self.rvms:
+            own = self.expansion.vectors[np.searchsorted(self.relevance, rvm.vectors)]
+            weights = rvm.root[:, 1:].copy()
+            bias = rvm.root[:, BIAS].copy()
+            whitened = Expansion(self.expansion.kernel, own, weights, bias)  # R phi
             columns.append((whitened(X.T) ** 2).sum(axis=0))
         return np.column_stack(columns)
 
@@ -83,21 +84,25 @@ class _Design(NamedTuple):
 
 
 def _design(kernel: Kernel, X: Array, candidates: Array, threads: int) -> _Design:
-    matrix, planes = np.empty((len(candidates) + 1, len(X))), planar(X, np.float64)
-    means, norms, varies = np.zeros(len(matrix)), np.empty(len(matrix)), np.ones(len(matrix), bool)
-    matrix[BIAS], norms[BIAS] = len(X) ** -0.5, len(X) ** 0.5
+    matrix = np.empty((len(candidates) + 1, len(X)))
+    means = np.zeros(len(matrix))
+    norms = np.empty(len(matrix))
+    varies = np.ones(len(matrix), bool)
+    matrix[BIAS] = len(X) ** -0.5
+    norms[BIAS] = len(X) ** 0.5
+    planes = planar(X, np.float64)
     step = max(_CACHED_ENTRIES // len(X), 16)
 
     def fill(start: int) -> None:
         own = slice(start + 1, start + 1 + step)
-        values = kernel.against(X[candidates[start : start + step]].astype(np.float64))(planes)
+        vectors = X[candidates[start : start + step]].astype(np.float64)
+        values = kernel.against(vectors)(planes)
         with np.errstate(all="ignore"):  # an overflow is reported below
             means[own] = values.mean(axis=1)
             values -= means[own, None]
             sizes = np.sqrt(np.einsum("ij,ij->i", values, values))
-            varies[own] = ~(
-                sizes <= 1e-11 * np.sqrt(len(X)) * np.abs(means[own]) + 1e-100
-            )  # beyond rounding
+            rounding = 1e-11 * np.sqrt(len(X)) * np.abs(means[own]) + 1e-100
+            varies[own] = ~(sizes <= rounding)  # true of NaN too, which must reach `norms`
             norms[own] = np.where(varies[own], sizes, 1)
             np.multiply(values, 1 / norms[own, None], out=matrix[own])
 
@@ -110,65 +115,74 @@ def _design(kernel: Kernel, X: Array, candidates: Array, threads: int) -> _Desig
     return _Design(matrix, means, norms, varies)
 
 
-def _resume(head: Head, design: _Design, candidates: Array) -> Start:
-    columns = np.append(BIAS, np.searchsorted(candidates, head.vectors) + 1)
-    norms, mean = design.norms[columns], head.mean.copy()
+def _resume(rvm: Rvm, design: _Design, candidates: Array) -> Start:
+    columns = np.append(BIAS, np.searchsorted(candidates, rvm.vectors) + 1)
+    norms = design.norms[columns]
+    mean = rvm.mean.copy()
     mean[BIAS] += mean @ design.means[columns]
-    return Start(columns, head.alpha / norms**2, mean * norms)
+    return Start(columns, rvm.alpha / norms**2, mean * norms)
 
 
-def _unscaled(found: Solution, design: _Design, candidates: Array) -> Head:
+def _unscaled(found: Solution, design: _Design, candidates: Array) -> Rvm:
     """The solution in terms of the kernel's own values."""
-    norms, means = design.norms[found.active], design.means[found.active]
-    mean, root = found.mean / norms, found.root / norms
+    norms = design.norms[found.active]
+    means = design.means[found.active]
+    mean = found.mean / norms
+    root = found.root / norms
     mean[BIAS] -= mean @ means
     root[:, BIAS] -= root @ means
-    vectors, alpha = candidates[found.active[1:] - 1], found.alpha * norms**2
-    return Head(
+    vectors = candidates[found.active[1:] - 1]
+    alpha = found.alpha * norms**2
+    return Rvm(
         vectors, mean, alpha, root, found.beta, found.evidence, found.iterations, found.converged
     )
+
+
+def _joined(kernel: Kernel, X: Array, rvms: list[Rvm]) -> Machine:
+    relevance = np.unique(np.concatenate([rvm.vectors for rvm in rvms]))
+    weights = np.zeros((len(rvms), len(relevance)))
+    for row, rvm in zip(weights, rvms, strict=True):
+        row[np.searchsorted(relevance, rvm.vectors)] = rvm.mean[1:]
+    bias = np.array([rvm.mean[BIAS] for rvm in rvms])
+    vectors = X[relevance].astype(np.float64)
+    return Machine(rvms, relevance, Expansion(kernel, vectors, weights, bias))
 
 
 def fit_machine(
     kernel: Kernel,
     X: Array,
-    tasks: Sequence[Task],
+    to_learn: Sequence[RvmTargets],
     weights: Array,
     candidates: Array,
     options: SolverOptions,
     *,
     regression: bool = False,
-    earlier: Sequence[Head | None] | None = None,
+    earlier: Sequence[Rvm | None] | None = None,
     threads: int | None = None,
 ) -> Machine:
-    """Solve each task with bases drawn from `candidates`, which are ascending rows of X.
+    """An RVM for each of `to_learn`, with bases from `candidates`, which are ascending rows of X.
 
-    `earlier` gives each task a head to continue from, whose vectors are among the candidates.
+    `earlier` gives each an RVM to continue from, whose vectors are among the candidates.
     """
     threads = thread_count(threads) if len(X) * len(candidates) > _WORTH_A_THREAD else 1
 
-    def solve(number: int) -> Head:
-        rows, targets = tasks[number]
+    def solve(number: int) -> Rvm:
+        rows, targets = to_learn[number]
         places = np.full(len(X), -1)
         places[rows] = np.arange(len(rows))
         homes = np.where(design.varies, np.append(-1, places[candidates]), -1)
-        head = None if earlier is None else earlier[number]
-        start = None if head is None else _resume(head, design, candidates)
+        rvm = None if earlier is None else earlier[number]
+        start = None if rvm is None else _resume(rvm, design, candidates)
         targets = np.ascontiguousarray(targets, np.float64)
         matrix = design.matrix if len(rows) == len(X) else design.matrix.take(rows, axis=1)
         problem = Problem(matrix, design.norms, len(X), targets, weights[rows], homes, regression)
-        return _unscaled(SOLVERS[options.solver](problem, options, start), design, candidates)
+        solution = SOLVERS[options.solver](problem, options, start)
+        return _unscaled(solution, design, candidates)
 
     # Larger classes take longest, so they go first and the threads finish together.
-    order = sorted(range(len(tasks)), key=lambda number: -tasks[number].targets.sum())
+    numbers = range(len(to_learn))
+    order = sorted(numbers, key=lambda number: -to_learn[number].targets.sum())
     with single_threaded_blas():
         design = _design(kernel, X, candidates, threads)
         solved = dict(zip(order, thread_map(solve, order, threads), strict=True))
-    heads = [solved[number] for number in range(len(tasks))]
-    relevance = np.unique(np.concatenate([head.vectors for head in heads]))
-    coefficients = np.zeros((len(heads), len(relevance)))
-    for row, head in zip(coefficients, heads, strict=True):
-        row[np.searchsorted(relevance, head.vectors)] = head.mean[1:]
-    bias = np.array([head.mean[0] for head in heads])
-    vectors = X[relevance].astype(np.float64)
-    return Machine(heads, relevance, Expansion(kernel, vectors, coefficients, bias))
+    return _joined(kernel, X, [solved[number] for number in numbers])

@@ -14,7 +14,8 @@ def solve(problem: Problem, options: SolverOptions, start: Start | None) -> Solu
     alpha = np.full(len(problem.homes), _FIRST_ALPHA / problem.all_rows)
     mean = np.zeros(len(problem.homes))
     if start is not None:
-        alpha[start.active], mean[start.active] = start.alpha, start.mean
+        alpha[start.active] = start.alpha
+        mean[start.active] = start.mean
     state = problem.state(Start(active, alpha[active], mean[active]), problem.first_beta)
     a, b = options.hyperprior
     for iteration in range(1, options.max_iter + 1):

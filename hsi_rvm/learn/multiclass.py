@@ -1,4 +1,4 @@
-"""Several classes from binary heads: one-vs-rest, and one-vs-one with pairwise coupling."""
+"""Several classes from binary rvms: one-vs-rest, and one-vs-one with pairwise coupling."""
 
 from itertools import combinations
 
@@ -11,14 +11,14 @@ REST = -1
 
 
 def binary_problems(classes: int, scheme: str) -> list[tuple[int, int]]:
-    """For each head, the class that a positive output favours and its opponent."""
+    """For each RVM, the class that a positive score favours and its opponent."""
     if classes == 2 or scheme == "ovo":
         return [(second, first) for first, second in combinations(range(classes), 2)]
     return [(number, REST) for number in range(classes)]
 
 
 def binary_targets(membership: Array, favoured: int, opponent: int) -> tuple[Array, Array]:
-    """One head's rows and targets, from class probabilities (samples, classes), one-hot or soft."""
+    """One RVM's rows and targets, from class probabilities (samples, classes), one-hot or soft."""
     if opponent == REST:
         return np.arange(len(membership)), membership[:, favoured]
     either = membership[:, favoured] + membership[:, opponent]
@@ -32,9 +32,9 @@ def margins(scores: Array) -> Array:
     return np.asarray(ordered[:, -1] - ordered[:, -2])
 
 
-def _sigmoid(outputs: Array) -> Array:
+def _sigmoid(scores: Array) -> Array:
     """Several times quicker than SciPy's expit. The bound keeps it a normal float32 above 0."""
-    odds: Array = np.exp(np.minimum(-outputs, 60))
+    odds: Array = np.exp(np.minimum(-scores, 60))
     odds += 1
     return np.reciprocal(odds, out=odds)
 
@@ -48,15 +48,15 @@ def _couple(wins: Array, classes: int) -> Array:
     system = -r * r.transpose(0, 2, 1)
     system[:, range(classes), range(classes)] = (r * r).sum(axis=1)
     # Adding 1 1^T makes the matrix regular, and only rescales the constrained solution.
-    solution = np.linalg.solve(system + 1, np.ones((classes, 1)))[..., 0]
+    solution = np.linalg.solve(system + 1, np.ones((classes, 1))).squeeze(axis=2)
     return np.ascontiguousarray(solution.T.clip(1e-30), wins.dtype)
 
 
-def probabilities(outputs: Array, classes: int, scheme: str) -> Array:
-    """Head outputs (heads, samples) to class probabilities (classes, samples) that sum to one."""
+def probabilities(scores: Array, classes: int, scheme: str) -> Array:
+    """Scores (RVMs, samples) to class probabilities (classes, samples) that sum to one."""
     if classes == 2:
-        return _sigmoid(np.concatenate([-outputs, outputs]))
-    chances = _sigmoid(outputs)
+        return _sigmoid(np.concatenate([-scores, scores]))
+    chances = _sigmoid(scores)
     if scheme == "ovo":
         step = 2**20 // classes**2 + 1
         starts = range(0, chances.shape[1], step)

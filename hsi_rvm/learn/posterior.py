@@ -22,20 +22,22 @@ def _evaluate(
     slope: Array, curvature: Array,
 ) -> float:  # fmt: skip
     """log p(t | w) - w^T A w / 2. Fills the likelihood's derivative in y, and minus its second."""
-    total, outputs = 0.0, slope  # each output gives way to its slope
-    for n in range(len(outputs)):
-        outputs[n] = 0
+    total = 0.0
+    scores = slope  # each score gives way to its slope
+    for n in range(len(scores)):
+        scores[n] = 0
     for m in range(len(mean)):
         weight = mean[m]
         total -= alpha[m] * weight * weight / 2
-        for n in range(len(outputs)):
-            outputs[n] += weight * basis[m, n]
+        for n in range(len(scores)):
+            scores[n] += weight * basis[m, n]
     level = np.log(beta / (2 * np.pi)) if beta > 0 else 0.0
-    for n in range(len(outputs)):
-        y = outputs[n]
+    for n in range(len(scores)):
+        y = scores[n]
         if beta > 0:
             total += weights[n] * (level - beta * (targets[n] - y) * (targets[n] - y)) / 2
-            slope[n], curvature[n] = weights[n] * beta * (targets[n] - y), weights[n] * beta
+            slope[n] = weights[n] * beta * (targets[n] - y)
+            curvature[n] = weights[n] * beta
         else:
             # Most rows of a one-vs-rest problem lie far from the boundary and need no logarithm.
             odds = np.exp(-abs(y)) if abs(y) < 25 else 0.0
@@ -56,7 +58,8 @@ def _newton(
     L takes the place of `gram`. A pivot lost to rounding, as between near-duplicate bases, is
     raised to a floor: unlike LAPACK's, this factorisation cannot fail.
     """
-    lower, gain = gram, 0.0
+    lower = gram
+    gain = 0.0
     for i in range(len(alpha)):
         pivot = gram[i, i] + alpha[i]
         for j in range(i + 1):
@@ -79,7 +82,8 @@ def _newton(
         whitened = 0.0
         for k in range(i + 1):
             whitened += root[i, k] * step[k]
-        step[i], gain = whitened, gain + whitened * whitened / 2
+        step[i] = whitened
+        gain = gain + whitened * whitened / 2
     for k in range(len(alpha)):  # and then R^T times that
         total = 0.0
         for i in range(k, len(alpha)):
@@ -100,21 +104,27 @@ def _climb_in_numpy(
             logs = targets * y - np.logaddexp(0, y)
         return float(weights @ logs - alpha @ mean**2 / 2)
 
-    mean, step = np.zeros(len(alpha)), vectors[1]
+    mean = np.zeros(len(alpha))
+    step = vectors[1]
     for _ in range(_NEWTON_STEPS):
-        tries, before = (mean + step / 2**n for n in range(_HALVINGS)), objective(mean)
+        tries = (mean + step / 2**n for n in range(_HALVINGS))
+        before = objective(mean)
         mean = next((each for each in tries if objective(each) >= before), mean)
         y = mean @ basis
         expected = y if beta > 0 else np.exp(-np.logaddexp(0, -y))
         curvature = weights * (beta or expected * (1 - expected))
-        slope, precision = weights * (beta or 1) * (targets - expected), basis * curvature @ basis.T
+        slope = weights * (beta or 1) * (targets - expected)
+        precision = basis * curvature @ basis.T
         precision += np.diag(alpha + _LEAST_PIVOT * precision.diagonal())
         root = np.linalg.inv(np.linalg.cholesky(precision))
         whitened = root @ (basis @ slope - alpha * mean)
-        step, gain = whitened @ root, whitened @ whitened / 2
+        step = whitened @ root
+        gain = whitened @ whitened / 2
         if beta > 0 or gain < _NEWTON_GAIN:
             break
-    vectors[:2], by_row[:2], squares[0] = (mean, step), (slope, curvature), root
+    vectors[:2] = (mean, step)
+    by_row[:2] = (slope, curvature)
+    squares[0] = root
     return float(objective(mean) + gain)
 
 
@@ -124,9 +134,15 @@ def _climb(
     by_row: Array, squares: Array, rows: Array, space: Array,
 ) -> float:  # fmt: skip
     """Return the objective that the last step promises. Beyond the results, arrays are scratch."""
-    mean, step, origin = vectors[0], vectors[1], vectors[2]
-    slope, curvature, roots = by_row[0], by_row[1], by_row[2]
-    root, gram, gain = squares[0], squares[1], 0.0
+    mean = vectors[0]
+    step = vectors[1]
+    origin = vectors[2]
+    slope = by_row[0]
+    curvature = by_row[1]
+    roots = by_row[2]
+    root = squares[0]
+    gram = squares[1]
+    gain = 0.0
     # The move from zero to the start counts as the first step, so a wild start is halved too.
     objective = _evaluate(basis, targets, weights, beta, alpha, mean, slope, curvature)
     for iteration in range(_NEWTON_STEPS):
@@ -140,16 +156,18 @@ def _climb(
             share = share / 2 if halving < _HALVINGS - 1 else 0.0  # the last try gives it up
         count = 0
         for n in range(len(curvature)):
-            rows[count], roots[count] = n, np.sqrt(curvature[n])
-            count += curvature[n] > 0
-        count += count == 0  # BLAS needs a row, and this one has no weight
+            rows[count] = n
+            roots[count] = np.sqrt(curvature[n])
+            count += curvature[n] > 0  # keeps the row, without a branch
+        count = max(count, 1)  # BLAS needs a row, and this one has no weight
         scaled = space[: len(mean) * count].reshape(len(mean), count)
         for m in range(len(mean)):
             for n in range(count):
                 scaled[m, n] = basis[m, np.uint64(rows[n])] * roots[n]
         np.dot(scaled, scaled.T, gram)
         gain = _newton(basis, alpha, mean, slope, gram, root, step)
-        stuck, objective = iteration > 0 and value <= objective, value
+        stuck = iteration > 0 and value <= objective
+        objective = value
         if beta > 0 or stuck or gain < _NEWTON_GAIN:  # a Gaussian's first step is exact
             break
         for m in range(len(mean)):
@@ -166,11 +184,16 @@ def find_mode(
     the log evidence, log p(t | w) - w^T A w / 2 + log |A| / 2 + log |Sigma| / 2.
     """
     size, count = basis.shape
-    vectors, by_row, squares = np.zeros((3, size)), np.empty((3, count)), np.zeros((2, size, size))
+    vectors = np.zeros((3, size))
+    by_row = np.empty((3, count))
+    squares = np.zeros((2, size, size))
     vectors[1] = start
-    scratch = np.empty(count, np.int64), np.empty(basis.size)
-    objective = _climb(basis, targets, weights, beta, alpha, vectors, by_row, squares, *scratch)
-    (mean, step, _), (slope, curvature, _), root = vectors, by_row, squares[0]
+    rows = np.empty(count, np.int64)
+    space = np.empty(basis.size)
+    objective = _climb(basis, targets, weights, beta, alpha, vectors, by_row, squares, rows, space)
+    mean, step, _ = vectors
+    slope, curvature, _ = by_row
+    root = squares[0]
     # The last step is taken on the quadratic itself, so that Phi^T slope = A w holds exactly.
     # The sequential solver divides by tiny numbers, and would magnify any remainder.
     slope -= curvature * (step @ basis)

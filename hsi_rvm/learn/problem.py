@@ -7,6 +7,7 @@ import numpy as np
 
 from hsi_rvm.arrays import Array
 from hsi_rvm.learn.posterior import find_mode
+from hsi_rvm.progress import stop_if_cancelled
 
 BIAS = 0  # the design's candidate of ones
 _MAX_BETA = 1e10  # targets are standardised, so noise below 1e-5 of their spread counts as none
@@ -62,6 +63,7 @@ class Problem:
     regression: bool = False
 
     def state(self, start: Start, beta: float) -> State:
+        stop_if_cancelled()
         basis = self.design[start.active]
         mode = find_mode(basis, self.targets, self.weights, beta, start.alpha, start.mean)
         return State(start.active, start.alpha, beta, basis, *mode)

@@ -19,7 +19,8 @@ def fit_projection(
     means = gram.mean(axis=0)
     values, vectors = np.linalg.eigh(gram - means - means[:, None] + means.mean())
     kept = np.flatnonzero(values > null * np.linalg.norm(gram))[::-1][:components]
-    values, vectors = values[kept], vectors[:, kept]
+    values = values[kept]
+    vectors = vectors[:, kept]
     vectors *= np.sign(vectors[np.abs(vectors).argmax(axis=0), np.arange(len(kept))])
     # Weights that sum to zero cancel a new pixel's own mean; the bias removes the landmarks'.
     weights = np.ascontiguousarray(((vectors - vectors.mean(axis=0)) / np.sqrt(values)).T)

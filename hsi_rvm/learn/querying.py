@@ -24,7 +24,8 @@ def most_useful(
     # Drawing the shortlist by doubt keeps rare doubtful samples; the weights undo that bias.
     keys = doubt / rng.exponential(size=len(doubt))
     rows = np.argsort(-keys)[:_SHORTLIST]
-    left = np.maximum(doubt[rows], keys[rows[-1]] if len(rows) < len(X) else 0).astype(np.float32)
+    threshold = keys[rows[-1]] if len(rows) < len(X) else 0
+    left = np.maximum(doubt[rows], threshold).astype(np.float32)
     near = kernel(X[rows], X[rows])
     chosen: list[int] = []
     for _ in range(min(count, len(rows))):

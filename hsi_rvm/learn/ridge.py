@@ -3,10 +3,11 @@
 import numpy as np
 from scipy.linalg import lapack, solve
 
-from hsi_rvm.arrays import Array
+from hsi_rvm.arrays import Array, renumbered
 from hsi_rvm.compute.threads import thread_map
 from hsi_rvm.learn.kernels import Expansion, Kernel
 from hsi_rvm.learn.sampling import members
+from hsi_rvm.progress import stop_if_cancelled
 
 _ROWS_PER_PART = 2048
 _PROBED_AT_ONCE = 64  # rows
@@ -20,10 +21,12 @@ class HeldOutRidge:
     """
 
     def __init__(self, kernel: Kernel, X: Array, targets: Array, ridge: Array | float) -> None:
-        self._kernel, self._X, self._targets = kernel, X, targets
+        self._kernel = kernel
+        self._X = X
+        self._targets = targets
         gram = kernel(X.astype(np.float64), X)
         gram[np.diag_indices_from(gram)] += ridge
-        upper = lapack.dpotri(np.linalg.cholesky(gram).T, overwrite_c=True)[0]
+        upper, _ = lapack.dpotri(np.linalg.cholesky(gram).T, overwrite_c=True)
         self._inverse = upper + np.triu(upper, 1).T
         self._level = targets.mean(dtype=float)
         self._weights = self._inverse @ (targets - self._level)
@@ -37,17 +40,20 @@ class HeldOutRidge:
         return residuals
 
     def scores(self, groups: Array) -> Array:
-        """Each row's outputs (rows, classes) without its group."""
+        """Each row's scores (rows, targets) without its group."""
         return np.asarray(self._targets - self._residuals(groups))
 
     def scores_at(self, probes: Array, groups: Array, rows: Array) -> Array:
-        """The outputs at probes[n] (probes, features) without the group of rows[n]."""
-        residuals, everyone = self._residuals(groups), members(groups)
-        number = np.unique(groups, return_inverse=True)[1]
+        """The scores at probes[n] (probes, features) without the group of rows[n]."""
+        residuals = self._residuals(groups)
+        everyone = members(groups)
+        number = renumbered(groups)
         basis = self._kernel.against(self._X)
         out = np.empty((*probes.shape[:2], self._targets.shape[1]), np.float32)
         for own in members(groups[rows]):
-            left_out = everyone[number[rows[own[0]]]]
+            stop_if_cancelled()
+            group = number[rows[own[0]]]
+            left_out = everyone[group]
             weights = self._weights - self._inverse[left_out].T @ residuals[left_out]
             for start in range(0, len(own), _PROBED_AT_ONCE):
                 part = own[start : start + _PROBED_AT_ONCE]
@@ -64,7 +70,8 @@ def fit_ridge(
 
     With fewer centres than rows, every row still counts, and memory does not grow with them.
     """
-    count, level = targets.shape[1], targets.mean(dtype=float)
+    count = targets.shape[1]
+    level = targets.mean(dtype=float)
     vectors = X[centres].astype(np.float64)
     gram = kernel(vectors, vectors)
     if len(centres) == len(X):

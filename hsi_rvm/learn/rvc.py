@@ -12,6 +12,7 @@ from sklearn.utils.validation import validate_data
 
 from hsi_rvm.arrays import Array
 from hsi_rvm.errors import HsiRvmError
+from hsi_rvm.keywords import checks_keywords
 from hsi_rvm.learn.estimator import KernelChoice, RelevanceVectorMachine, as_counts
 from hsi_rvm.learn.multiclass import REST, SCHEMES, binary_problems, probabilities
 
@@ -27,26 +28,48 @@ class RVC(ClassifierMixin, RelevanceVectorMachine):  # type: ignore[misc]
         For "rbf" and "poly". "scale" is 1 / total variance, and "auto" is 1 / n_features.
     scale : float or "auto"
         The wavelet's dilation. "auto" is twice the root-mean-square distance between samples.
-    degree, coef0 : for "poly", (gamma x.y + coef0) ** degree
+    degree : int
+        For "poly", which is (gamma x.y + coef0) ** degree.
+    coef0 : float
+        For "poly".
     solver : "sequential" or "mackay"
-    multi_class : "ovr", or "ovo" with pairwise coupling
-    class_weight : None, "balanced" or a dict from class to weight
-    max_iter, tol : the limit on each head's iterations, and the least gain in log evidence
-    hyperprior : (a, b) of the Gamma prior on each weight's precision, used by "mackay"
+        The first adds bases as they help. The second prunes from all, and is far slower.
+    multi_class : "ovr" or "ovo"
+        An RVM for each class against the rest, or for each pair, with pairwise coupling.
+    class_weight : None, "balanced" or dict
+        A weight for each class, which multiplies its samples' log likelihood.
+    max_iter : int
+        The most iterations for each RVM.
+    tol : float
+        The least gain in log evidence that is worth a step.
+    hyperprior : (float, float)
+        (a, b) of the Gamma prior on each weight's precision, used by "mackay".
     max_basis : int or "auto"
         The most samples offered as bases. Every sample still counts in the likelihood.
         "auto" keeps the kernel matrix within 320 MB, up to 312,000 samples.
-    memory_size : how many samples are kept for `partial_fit`, besides the relevance vectors
-    n_jobs : threads; -1 or None for all cores. The result does not depend on it.
-    random_state : draws the bases and the memory when there are too many samples for them
+    memory_size : int
+        How many samples are kept for `partial_fit`, besides the relevance vectors.
+    n_jobs : int or None
+        Threads; -1 or None for all cores. The result does not depend on it.
+    random_state : int, RandomState or None
+        Draws the bases and the memory when there are too many samples for them.
 
     Attributes
     ----------
-    relevance_, relevance_vectors_ : (n_vectors,) and (n_vectors, n_features), over all heads
-    dual_coef_, intercept_, n_relevance_ : (n_heads, n_vectors), (n_heads,) and (n_heads,)
-    classes_, log_evidence_, n_iter_, converged_
+    relevance_ : array (n_vectors,)
+        The training rows that are relevance vectors.
+    relevance_vectors_ : array (n_vectors, n_features)
+    n_relevance_ : array (n_rvms,)
+        How many of them each RVM uses.
+    dual_coef_ : array (n_rvms, n_vectors)
+    intercept_ : array (n_rvms,)
+    log_evidence_ : float
+    n_iter_ : int
+    converged_ : bool
+    classes_ : array (n_classes,)
     """
 
+    @checks_keywords
     def __init__(
         self,
         kernel: KernelChoice = "rbf",
@@ -66,15 +89,27 @@ class RVC(ClassifierMixin, RelevanceVectorMachine):  # type: ignore[misc]
         n_jobs: int | None = -1,
         random_state: Any = 0,
     ) -> None:
-        self.kernel, self.gamma, self.scale = kernel, gamma, scale
-        self.degree, self.coef0 = degree, coef0
-        self.solver, self.multi_class, self.class_weight = solver, multi_class, class_weight
-        self.max_iter, self.tol, self.hyperprior = max_iter, tol, hyperprior
-        self.max_basis, self.memory_size = max_basis, memory_size
-        self.n_jobs, self.random_state = n_jobs, random_state
+        self.kernel = kernel
+        self.gamma = gamma
+        self.scale = scale
+        self.degree = degree
+        self.coef0 = coef0
+        self.solver = solver
+        self.multi_class = multi_class
+        self.class_weight = class_weight
+        self.max_iter = max_iter
+        self.tol = tol
+        self.hyperprior = hyperprior
+        self.max_basis = max_basis
+        self.memory_size = memory_size
+        self.n_jobs = n_jobs
+        self.random_state = random_state
 
     def fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
-        """Learn from X (n_samples, n_features) and its classes y (n_samples,)."""
+        """Learn from X (n_samples, n_features) and its classes y (n_samples,).
+
+        `sample_weight` (n_samples,) multiplies each sample's log likelihood.
+        """
         with self._whole_or_not_at_all():
             return self._learn(X, y, None, sample_weight, first=True)
 
@@ -83,7 +118,8 @@ class RVC(ClassifierMixin, RelevanceVectorMachine):  # type: ignore[misc]
         """Continue from the current relevance vectors. `y` may bring new classes.
 
         Earlier data is stood in for by the relevance vectors and at most `memory_size` other
-        samples. The kernel's width stays as the first call set it.
+        samples. The kernel's width stays as the first call set it. `classes` may list classes
+        that `y` lacks. X, y and `sample_weight` are as for `fit`.
         """
         with self._whole_or_not_at_all():
             return self._learn(X, y, classes, sample_weight, first=not self.__sklearn_is_fitted__())
@@ -92,8 +128,12 @@ class RVC(ClassifierMixin, RelevanceVectorMachine):  # type: ignore[misc]
         self._require("multi_class", *SCHEMES)
         X, y = validate_data(self, X, y, reset=first, dtype=np.float64)
         check_classification_targets(y)
-        known = [] if first else [self.classes_]
-        classes = unique_labels(y, *known, *([] if declared is None else [declared]))
+        label_lists = [y]
+        if not first:
+            label_lists.append(self.classes_)
+        if declared is not None:
+            label_lists.append(declared)
+        classes = unique_labels(*label_lists)
         if len(classes) < 2:
             raise HsiRvmError("y holds only one class. Give samples of at least two classes.")
         rows, vectors = self._with_memory(self._new_rows(X, y, sample_weight, first), first)
@@ -101,13 +141,13 @@ class RVC(ClassifierMixin, RelevanceVectorMachine):  # type: ignore[misc]
         weights = rows.weights * self._class_weights(classes, groups, rows.weights)[groups]
         membership = np.eye(len(classes))[groups]
         pairs = binary_problems(len(classes), self.multi_class)
-        # Heads are matched by their classes' names, since a new class shifts the numbers.
+        # RVMs are matched by their classes' names, since a new class shifts the numbers.
         named = [(classes[a], None if b == REST else classes[b]) for a, b in pairs]
-        continues = None if first else [self._head_of.get(pair) for pair in named]
+        continues = None if first else [self._rvm_of.get(pair) for pair in named]
         fit = self._rvm_fit(rows, vectors, continues)
         machine = fit.classifier(rows.X, membership, as_counts(weights), self.multi_class)
         self._keep(machine, rows, groups, fit.rng)
-        self._head_of: dict[Any, int] = {pair: number for number, pair in enumerate(named)}
+        self._rvm_of: dict[Any, int] = {pair: number for number, pair in enumerate(named)}
         self._scheme = self.multi_class
         self.classes_: Array = classes
         return self
@@ -123,7 +163,7 @@ class RVC(ClassifierMixin, RelevanceVectorMachine):  # type: ignore[misc]
         return result
 
     def predict_latent(self, X: Any) -> tuple[Array, Array]:
-        """The posterior mean and variance of each head's log odds, both (n_samples, n_heads)."""
+        """The posterior mean and variance of each RVM's log odds, both (n_samples, n_rvms)."""
         X = self._query(X)
         return self.machine_.expansion.on_rows(X), self.machine_.variance(X)
 

@@ -8,18 +8,62 @@ from sklearn.utils.metaestimators import available_if
 from sklearn.utils.validation import validate_data
 
 from hsi_rvm.arrays import Array
+from hsi_rvm.keywords import checks_keywords
 from hsi_rvm.learn.estimator import KernelChoice, RelevanceVectorMachine, as_counts
 
 
 class RVR(RegressorMixin, RelevanceVectorMachine):  # type: ignore[misc]
     """Sparse Bayesian kernel regression with learned noise (Tipping, 2001).
 
-    Parameters and attributes are `RVC`'s, less those about classes, and also:
+    Parameters
+    ----------
+    kernel : "rbf", "wavelet", "linear", "poly", "precomputed" or a function of (X, Y)
+        It need not satisfy Mercer's condition.
+    gamma : float, "scale" or "auto"
+        For "rbf" and "poly". "scale" is 1 / total variance, and "auto" is 1 / n_features.
+    scale : float or "auto"
+        The wavelet's dilation. "auto" is twice the root-mean-square distance between samples.
+    degree : int
+        For "poly", which is (gamma x.y + coef0) ** degree.
+    coef0 : float
+        For "poly".
+    solver : "sequential" or "mackay"
+        The first adds bases as they help. The second prunes from all, and is far slower.
+    max_iter : int
+        The most iterations for each RVM.
+    tol : float
+        The least gain in log evidence that is worth a step.
+    hyperprior : (float, float)
+        (a, b) of the Gamma prior on each weight's precision, used by "mackay".
+    noise_prior : (float, float)
+        (c, d) of the Gamma prior on the noise precision of the standardised targets.
+    max_basis : int or "auto"
+        The most samples offered as bases. Every sample still counts in the likelihood.
+        "auto" keeps the kernel matrix within 320 MB, up to 312,000 samples.
+    memory_size : int
+        How many samples are kept for `partial_fit`, besides the relevance vectors.
+    n_jobs : int or None
+        Threads; -1 or None for all cores. The result does not depend on it.
+    random_state : int, RandomState or None
+        Draws the bases and the memory when there are too many samples for them.
 
-    noise_prior : (c, d) of the Gamma prior on the noise precision of the standardised targets
-    noise_std_ : the learned standard deviation of the noise, in the units of y
+    Attributes
+    ----------
+    relevance_ : array (n_vectors,)
+        The training rows that are relevance vectors.
+    relevance_vectors_ : array (n_vectors, n_features)
+    n_relevance_ : array (1,)
+        How many of them each RVM uses.
+    dual_coef_ : array (1, n_vectors)
+    intercept_ : array (1,)
+    log_evidence_ : float
+    n_iter_ : int
+    converged_ : bool
+    noise_std_ : float
+        The learned standard deviation of the noise, in the units of y.
     """
 
+    @checks_keywords
     def __init__(
         self,
         kernel: KernelChoice = "rbf",
@@ -38,15 +82,26 @@ class RVR(RegressorMixin, RelevanceVectorMachine):  # type: ignore[misc]
         n_jobs: int | None = -1,
         random_state: Any = 0,
     ) -> None:
-        self.kernel, self.gamma, self.scale = kernel, gamma, scale
-        self.degree, self.coef0 = degree, coef0
-        self.solver, self.max_iter, self.tol = solver, max_iter, tol
-        self.hyperprior, self.noise_prior = hyperprior, noise_prior
-        self.max_basis, self.memory_size = max_basis, memory_size
-        self.n_jobs, self.random_state = n_jobs, random_state
+        self.kernel = kernel
+        self.gamma = gamma
+        self.scale = scale
+        self.degree = degree
+        self.coef0 = coef0
+        self.solver = solver
+        self.max_iter = max_iter
+        self.tol = tol
+        self.hyperprior = hyperprior
+        self.noise_prior = noise_prior
+        self.max_basis = max_basis
+        self.memory_size = memory_size
+        self.n_jobs = n_jobs
+        self.random_state = random_state
 
     def fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
-        """Learn from X (n_samples, n_features) and its targets y (n_samples,)."""
+        """Learn from X (n_samples, n_features) and its targets y (n_samples,).
+
+        `sample_weight` (n_samples,) multiplies each sample's log likelihood.
+        """
         with self._whole_or_not_at_all():
             return self._learn(X, y, sample_weight, first=True)
 
@@ -72,13 +127,14 @@ class RVR(RegressorMixin, RelevanceVectorMachine):  # type: ignore[misc]
         self.dual_coef_ = self.dual_coef_ * self._spread
         self.intercept_ = self.intercept_ * self._spread + self._centre
         self.log_evidence_ -= weights.sum() * np.log(self._spread)
-        self.noise_std_ = self._spread / float(np.sqrt(self.machine_.heads[0].beta))
+        self.noise_std_ = self._spread / float(np.sqrt(self.machine_.rvms[0].beta))
         return self
 
     def predict(self, X: Any, return_std: bool = False) -> Array | tuple[Array, Array]:
-        """The predictive mean (n_samples,), and on request its deviation, noise included."""
+        """The predictive mean (n_samples,), and with `return_std` its deviation, noise included."""
         X = self._query(X)
         mean: Array = self.machine_.expansion(X.T)[0] * self._spread + self._centre
         if not return_std:
             return mean
-        return mean, np.sqrt(self.noise_std_**2 + self.machine_.variance(X)[:, 0] * self._spread**2)
+        of_weights = self.machine_.variance(X)[:, 0] * self._spread**2
+        return mean, np.sqrt(self.noise_std_**2 + of_weights)

@@ -2,13 +2,16 @@
 
 import numpy as np
 
-from hsi_rvm.arrays import Array
+from hsi_rvm.arrays import Array, frequencies
 
 
 def members(groups: Array) -> list[Array]:
     """The rows of each group, in the groups' ascending order."""
+    if not len(groups):
+        return []
     order = np.argsort(groups, kind="stable")
-    return np.split(order, np.flatnonzero(np.diff(groups[order])) + 1) if len(order) else []
+    starts = np.flatnonzero(np.diff(groups[order])) + 1
+    return np.split(order, starts)
 
 
 def spread_over(groups: Array, count: int, rng: np.random.Generator) -> Array:
@@ -20,8 +23,9 @@ def spread_over(groups: Array, count: int, rng: np.random.Generator) -> Array:
     order = order[np.argsort(groups[order], kind="stable")]
     ordered = groups[order]
     rank = np.arange(len(order)) - np.searchsorted(ordered, ordered)
-    turn = rank / np.sqrt(np.bincount(ordered)[ordered])
-    return np.sort(order[np.argsort(turn, kind="stable")[:count]])
+    turn = rank / np.sqrt(frequencies(ordered))
+    first_turns = np.argsort(turn, kind="stable")[:count]
+    return np.sort(order[first_turns])
 
 
 def standing_for(groups: Array, sample: Array, weights: Array) -> Array:
@@ -42,7 +46,9 @@ def drawn_about(
     squares = np.einsum("ij,ij->i", X, X)
     near = np.argsort(squares - 2 * X @ X.T, axis=1)[:, : nearest + 1]
     start, aside, anywhere = rng.integers(len(X), size=(3, count))
-    end, beside = near[[start, aside], rng.integers(near.shape[1], size=(2, count))]
+    end_rank, beside_rank = rng.integers(near.shape[1], size=(2, count))
+    end = near[start, end_rank]
     end[::3] = anywhere[::3]
     way = rng.uniform(0, 0.5, (count, 1)) * (X[end] - X[start])
-    return np.asarray(X[start] + way + jitter * (X[beside] - X[aside]), X.dtype)
+    step = X[near[aside, beside_rank]] - X[aside]
+    return np.asarray(X[start] + way + jitter * step, X.dtype)

@@ -13,7 +13,9 @@ _NEGLIGIBLE_ROW = 1e-3  # of the largest curvature
 _LEAST_CURVATURE = 1e-30
 _DUPLICATE = 1e-10  # a candidate with less of its norm outside the model adds only rounding
 _PART = 48  # candidates that stay in cache together
-_SCREENED, _MOST_TURNS = 160, 6  # many candidates are near copies, and take turns
+# Many candidates are near copies, so about this many are scored in a round, and they take turns.
+_SCREENED = 160
+_MOST_TURNS = 6
 
 
 def _ratios_in_numpy(
@@ -21,7 +23,8 @@ def _ratios_in_numpy(
     _products: Array, ratio: Array,
 ) -> None:  # fmt: skip
     scaled = design[::turns, rows] * roots
-    products, norms = scaled @ factors.T, (scaled**2).sum(axis=1)
+    products = scaled @ factors.T
+    norms = (scaled**2).sum(axis=1)
     sparsity = norms - (products[:, :-1] ** 2).sum(axis=1)
     np.divide(
         products[:, -1] ** 2, sparsity, out=ratio[::turns], where=sparsity > _DUPLICATE * norms
@@ -42,7 +45,8 @@ def _ratios(
                 space[i, n] = design[start + i * turns, np.uint64(rows[n])] * roots[n]
         np.dot(space[:count], factors.T, products[:count])
         for i in range(count):
-            norm, inside = 0.0, 0.0
+            norm = 0.0
+            inside = 0.0
             for n in range(len(rows)):
                 norm += space[i, n] * space[i, n]
             for m in range(last):
@@ -53,15 +57,18 @@ def _ratios(
 
 def ranked(problem: Problem, state: State, round_: int) -> Array:
     """The ratio of each candidate whose turn it is, from the rows that matter; 0 for the rest."""
-    design, ratio = problem.design, np.zeros(len(problem.design))
+    design = problem.design
+    ratio = np.zeros(len(problem.design))
     turns = min(max(len(design) // _SCREENED, 1), _MOST_TURNS)
     floor = _NEGLIGIBLE_ROW * state.curvature.max()
-    rows = (np.maximum(state.curvature, np.abs(state.slope)) >= floor).nonzero()[0]
+    rows = np.flatnonzero(np.maximum(state.curvature, np.abs(state.slope)) >= floor)
     roots = np.sqrt(state.curvature[rows] + _LEAST_CURVATURE)
     factors = np.empty((len(state.basis) + 1, len(rows)))
     np.matmul(state.root, state.basis.take(rows, axis=1), out=factors[:-1])
     factors[:-1] *= roots
     factors[-1] = state.slope[rows] / roots
-    first, scratch = round_ % turns, (np.empty((_PART, len(rows))), np.empty((_PART, len(factors))))
-    _ratios(design[first:], turns, rows, roots, factors, *scratch, ratio[first:])
+    first = round_ % turns
+    space = np.empty((_PART, len(rows)))
+    products = np.empty((_PART, len(factors)))
+    _ratios(design[first:], turns, rows, roots, factors, space, products, ratio[first:])
     return ratio

@@ -32,8 +32,10 @@ def shortlist(ratio: Array, homes: Array, active: Array) -> Array:
     ratio[active] = 0
     parts = max(_SHORTLIST, len(active) // 2)
     ends = np.arange(parts + 1) * len(ratio) // parts
+    # (parts, longest), in which a shorter stretch repeats its last candidate
     stretches = np.minimum(ends[:-1, None] + np.arange(np.diff(ends).max()), ends[1:, None] - 1)
-    best = np.unique(stretches[np.arange(parts), ratio[stretches].argmax(axis=1)].clip(0))
+    leaders = stretches[np.arange(parts), ratio[stretches].argmax(axis=1)]
+    best = np.unique(leaders.clip(0))
     return np.append(active, best[ratio[best] > 0.5])
 
 
@@ -42,7 +44,8 @@ def statistics(state: State, new: Array) -> tuple[Array, Array]:
 
     For active bases the identities S = A - A Sigma A and Q = A w avoid a cancellation.
     """
-    size, weighted = len(state.alpha), new * state.curvature
+    size = len(state.alpha)
+    weighted = new * state.curvature
     whitened = np.hstack([-state.root * state.alpha, state.root @ (state.basis @ weighted.T)])
     sparsity = -(whitened.T @ whitened)
     sparsity[range(size), range(size)] += state.alpha
@@ -53,54 +56,71 @@ def statistics(state: State, new: Array) -> tuple[Array, Array]:
 def _act_in_numpy(
     sparsity: Array, quality: Array, variance: Array, tol: float, _column: Array
 ) -> float:
-    total, additions = 0.0, 0
+    total = 0.0
+    additions = 0
     for _ in range(max(_ACTIONS, 3 * len(variance))):
         outside = np.maximum(1 - variance * sparsity.diagonal(), 1e-14)
-        s, q = sparsity.diagonal() / outside, quality / outside
+        s = sparsity.diagonal() / outside
+        q = quality / outside
         with np.errstate(all="ignore"):
             best = np.where(s > 0, np.maximum(q * q - s, 0) / (s * s), variance)
-            new, old = 1 + best * s, 1 + variance * s
+            new = 1 + best * s
+            old = 1 + variance * s
             gains = np.where(
                 s > 0, (q * q * (best - variance) / (new * old) - np.log(new / old)) / 2, 0
             )
         best[BIAS] = max(best[BIAS], _LEAST_VARIANCE)
         gains = np.where((best == 0) & (variance > 0), np.maximum(gains, 2 * tol), gains)
         gains[(variance == 0) & (additions >= max(_ADDITIONS, len(variance) // 8))] = 0
-        if not gains[i := np.nan_to_num(gains).argmax()] > tol:
+        i = np.nan_to_num(gains).argmax()
+        if not gains[i] > tol:
             break
-        column, change = sparsity[i].copy(), best[i] - variance[i]
+        column = sparsity[i].copy()
+        change = best[i] - variance[i]
         factors = change / max(1 + change * column[i], 1e-14) * column
         quality -= factors * quality[i]
         sparsity -= np.outer(factors, column)
-        total, additions, variance[i] = total + gains[i], additions + (variance[i] == 0), best[i]
+        total += gains[i]
+        if variance[i] == 0:
+            additions += 1
+        variance[i] = best[i]
     return total
 
 
 @compiled(_act_in_numpy)
 def act(sparsity: Array, quality: Array, variance: Array, tol: float, column: Array) -> float:
     """Take the best action again and again, and return the gain. The first basis stays in."""
-    total, additions, size = 0.0, 0, len(variance)
+    total = 0.0
+    additions = 0
+    size = len(variance)
     for _ in range(max(_ACTIONS, 3 * size)):
-        chosen, top, target = -1, tol, 0.0
+        chosen = -1
+        top = tol
+        target = 0.0
         for i in range(size):
             outside = max(1 - variance[i] * sparsity[i, i], 1e-14)
-            s, q = sparsity[i, i] / outside, quality[i] / outside
+            s = sparsity[i, i] / outside
+            q = quality[i] / outside
             best = max(q * q - s, 0.0) / (s * s)  # the variance of most evidence
             closed = variance[i] == 0 and additions >= max(_ADDITIONS, size // 8)
             if closed or s <= 0 or best == variance[i]:
                 continue
-            new, old = 1 + best * s, 1 + variance[i] * s
+            new = 1 + best * s
+            old = 1 + variance[i] * s
             gain = (q * q * (best - variance[i]) / (new * old) - np.log(new / old)) / 2
             if i == BIAS:
                 best = max(best, _LEAST_VARIANCE)
             elif best == 0:
                 gain = max(gain, 2 * tol)  # a useless basis goes, however little it costs
             if gain > top:
-                chosen, top, target = i, gain, best
+                chosen = i
+                top = gain
+                target = best
         if chosen < 0:
             break
         # To add, delete or re-estimate a basis changes C by a multiple of phi phi^T.
-        change, own_quality = target - variance[chosen], quality[chosen]
+        change = target - variance[chosen]
+        own_quality = quality[chosen]
         kappa = change / max(1 + change * sparsity[chosen, chosen], 1e-14)
         for j in range(size):
             column[j] = sparsity[chosen, j]
@@ -109,7 +129,9 @@ def act(sparsity: Array, quality: Array, variance: Array, tol: float, column: Ar
             quality[j] -= factor * own_quality
             for k in range(size):
                 sparsity[j, k] -= factor * column[k]
-        total, additions = total + top, additions + (variance[chosen] == 0)
+        total += top
+        if variance[chosen] == 0:
+            additions += 1
         variance[chosen] = target
     return total
 
@@ -144,7 +166,8 @@ def _seed(problem: Problem, tol: float) -> State:
             start, _ = _propose(problem, state, wave - len(_WAVES), 10 * tol)
         residual = np.where(problem.homes >= 0, np.abs(state.slope)[problem.homes], 0)
         residual[start.active] = 0
-        drawn = np.argsort(-residual / rng.exponential(size=len(residual)))[: min(size, most)]
+        by_chance = np.argsort(-residual / rng.exponential(size=len(residual)))
+        drawn = by_chance[: min(size, most)]
         drawn = drawn[residual[drawn] > 0]
         alpha = np.append(start.alpha.clip(max=broad), np.full(len(drawn), broad))
         mean = np.append(start.mean, np.zeros(len(drawn)))
@@ -158,7 +181,8 @@ def solve(problem: Problem, options: SolverOptions, start: Start | None) -> Solu
         state = _seed(problem, options.tol)
     else:
         state = problem.state(start, problem.first_beta)
-    best, stalled = state._replace(evidence=-np.inf), 0  # the start is not sparse yet
+    best = state._replace(evidence=-np.inf)  # the start is not sparse yet
+    stalled = 0
     progress = options.tol * max(10, len(problem.targets) / 10)  # evidence grows with the rows
     for iteration in range(1, options.max_iter + 1):
         before = state.evidence

@@ -1,1 +1,1 @@
-"""The fitted stages in order, and their file."""
+"""The fitted stages in order, their matching to a cube, and their file."""

@@ -1,5 +1,6 @@
 """From what the experts say of each pixel to one class and a probability that can be trusted."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
@@ -12,18 +13,19 @@ from hsi_rvm.stage import Stage, expect, expect_shape
 
 
 class Evidence(NamedTuple):
-    # Each (classes, pixels): the first expert's, those smoothed at each scale, then the second's.
-    probabilities: list[Array]
+    """What the experts say of some pixels."""
+
+    spectral: Array  # the first expert's probabilities, (classes, pixels)
+    smoothed: Sequence[Array]  # the same, smoothed at each scale
+    context: Array | None  # the second expert's probabilities, if there is one
     distances: Array  # the first expert's, to its prototypes: (classes or 1, pixels)
     novelty: Array  # the last expert's, (pixels,)
-    inputs: Array  # the last expert's, (inputs, pixels)
 
-
-class Prediction(NamedTuple):
-    winners: Array  # positions in the legend, (pixels,)
-    probabilities: Array  # (classes, pixels)
-    novelty: Array
-    inputs: Array
+    @property
+    def opinions(self) -> list[Array]:
+        """In the order of a blend's weights."""
+        opinions = [self.spectral, *self.smoothed]
+        return opinions if self.context is None else [*opinions, self.context]
 
 
 def nearness(novelty: Array, knots: Array) -> Array:
@@ -67,12 +69,16 @@ class Veto(Stage):
         expect(0 < self.onset < self.complete, "veto")
 
     def __call__(self, blended: Array, evidence: Evidence) -> Array:
-        own, distances = evidence.probabilities[0], evidence.distances
-        chosen, seen = _winners(blended), _winners(own)
+        own = evidence.spectral
+        chosen = _winners(blended)
+        seen = _winners(own)
         at = np.flatnonzero(chosen != seen)
-        ratio = distances[chosen[at], at] / (distances[seen[at], at] + np.float32(1e-9))
+        to_chosen = evidence.distances[chosen[at], at]
+        to_seen = evidence.distances[seen[at], at]
+        ratio = to_chosen / (to_seen + np.float32(1e-9))
         strength = ((ratio - self.onset) / (self.complete - self.onset)).clip(0, 1)
-        strength *= own[seen[at], at] > self.least_odds * own[chosen[at], at]
+        is_sure = own[seen[at], at] > self.least_odds * own[chosen[at], at]
+        strength[~is_sure] = 0
         blended[:, at] += strength * (own[:, at] - blended[:, at])
         return blended
 
@@ -96,9 +102,11 @@ class Calibration(Stage):
     def __call__(
         self, probabilities: Array, inverse_temperature: Array | float, distances: Array
     ) -> Array:
+        # The steps work in place, since they run for every pixel of a cube.
         tempered: Array = np.log(probabilities.clip(1e-30) / probabilities.max(axis=0))
         tempered *= inverse_temperature
-        np.exp(np.maximum(tempered, -60, out=tempered), out=tempered)
+        np.maximum(tempered, -60, out=tempered)
+        np.exp(tempered, out=tempered)
         excess = (distances.min(axis=0) - 1).clip(0, self.furthest)
         trust = self.trust * np.exp(-excess / self.decay)
         tempered *= trust / tempered.sum(axis=0)
@@ -111,7 +119,7 @@ class Blend(Stage):
     """A weighted mean of the evidence. The weights are linear in novelty between the knots."""
 
     knots: Doubles  # ascending
-    weights: Doubles  # (knots, sources)
+    weights: Doubles  # (knots, opinions)
     veto: Veto | None = None
     calibration: Calibration | None = None
 
@@ -126,23 +134,29 @@ class Blend(Stage):
     def needs_novelty(self) -> bool:
         return len(self.knots) > 1 or self.veto is not None or self.calibration is not None
 
+    @classmethod
+    def of_one(cls) -> "Blend":
+        """For a single opinion."""
+        return cls(np.zeros(1), np.ones((1, 1)))
+
     def _at_novelty(self, novelty: Array) -> Array:
-        """Each source's weight and then the inverse temperature, (sources + 1, pixels)."""
-        temperatures = self.calibration.inverse_temperatures if self.calibration else self.knots
+        """Each opinion's weight and then the inverse temperature, (opinions + 1, pixels)."""
+        unused = np.ones_like(self.knots)
+        temperatures = self.calibration.inverse_temperatures if self.calibration else unused
         table = np.array([*self.weights.T, temperatures], np.float32)
         return affine(table, np.zeros(len(table), np.float32), nearness(novelty, self.knots))
 
-    def __call__(self, evidence: Evidence) -> Prediction:
-        *source_weights, inverse_temperature = self._at_novelty(evidence.novelty)
-        blended = evidence.probabilities[0]
-        if len(evidence.probabilities) > 1:
-            blended = blended * source_weights[0]
-            for probabilities, weights in zip(
-                evidence.probabilities[1:], source_weights[1:], strict=True
-            ):
-                blended += probabilities * weights
-            blended = self.veto(blended, evidence) if self.veto else blended
+    def __call__(self, evidence: Evidence) -> tuple[Array, Array]:
+        """Each pixel's class, counted from 0, and the probabilities (classes, pixels)."""
+        *weights, inverse_temperature = self._at_novelty(evidence.novelty)
+        blended, *others = evidence.opinions
+        if others:
+            blended = blended * weights[0]
+            for opinion, weight in zip(others, weights[1:], strict=True):
+                blended += opinion * weight
+            if self.veto:
+                blended = self.veto(blended, evidence)
         winners = _winners(blended)
         if self.calibration:
             blended = self.calibration(blended, inverse_temperature, evidence.distances)
-        return Prediction(winners, blended, evidence.novelty, evidence.inputs)
+        return winners, blended

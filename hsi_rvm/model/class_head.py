@@ -1,8 +1,10 @@
-"""The part of a model that turns features into classes."""
+"""The head that turns features into classes."""
 
 from collections import deque
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass
+from itertools import islice
+from typing import NamedTuple
 
 import numpy as np
 
@@ -10,18 +12,40 @@ from hsi_rvm import limits
 from hsi_rvm.arrays import Array
 from hsi_rvm.compute.tiles import planar
 from hsi_rvm.features.context import Scales, check_scales, halo_of, smooth
-from hsi_rvm.features.table import FeatureTable
+from hsi_rvm.features.feature_table import FeatureTable
+from hsi_rvm.io.grid import Window
+from hsi_rvm.io.outputs.product import Product
 from hsi_rvm.learn.multiclass import SCHEMES, binary_problems, probabilities
-from hsi_rvm.model.blend import Blend, Evidence, Prediction
+from hsi_rvm.legend import Legend
+from hsi_rvm.model.blend import Blend, Evidence
 from hsi_rvm.model.expert import Expert
 from hsi_rvm.model.extractor import Extractor, Lines
-from hsi_rvm.stage import Stage, expect, expect_shape
+from hsi_rvm.model.head import Head, Planes
+from hsi_rvm.progress import stop_if_cancelled
+from hsi_rvm.stage import expect, expect_shape
 
 _ROWS_AT_ONCE = 2**15
 
 
+class _Opinion(NamedTuple):
+    """One expert's, with the pixels along the last axis of each part."""
+
+    probabilities: Array
+    distances: Array  # to its prototypes
+    inputs: Array
+
+    def padded(self, start: int, length: int) -> "_Opinion":
+        """As a part of a line of this length. What fills the rest is never used."""
+        parts = []
+        for planes in self:
+            whole = np.ones((len(planes), length), np.float32)
+            whole[:, start : start + planes.shape[1]] = planes
+            parts.append(whole)
+        return _Opinion(*parts)
+
+
 @dataclass(frozen=True, eq=False)
-class ClassHead(Stage):
+class ClassHead(Head):
     """One or two experts. The first one's probabilities are also smoothed along the links."""
 
     classes: int
@@ -34,89 +58,118 @@ class ClassHead(Stage):
         expect(2 <= self.classes <= limits.CLASSES, "classes")
         expect(self.scheme in SCHEMES and len(self.experts) in (1, 2), "head")
         check_scales(self.smoothing)
+        rvms = len(binary_problems(self.classes, self.scheme))
         for expert in self.experts:
-            outputs = len(binary_problems(self.classes, self.scheme))
-            expect_shape(expert.machine.bias, (outputs,), "outputs")
+            expect_shape(expert.machine.bias, (rvms,), "scores")
         expect_shape(self.blend.weights, (None, len(self.experts) + len(self.smoothing)), "blend")
         if self.blend.veto:
             expect_shape(self.experts[0].prototypes.starts, (self.classes + 1,), "veto")
 
+    def check_within(self, classes: int, extractor: Extractor) -> None:
+        expect(classes == self.classes, "classes")
+        expect(extractor.context or not self.smoothing, "smoothing")
+
     @property
-    def outputs(self) -> int:
-        return max(self.classes, len(self.experts[0].machine.bias))
+    def all_experts(self) -> tuple[Expert, ...]:
+        return self.experts
 
     @property
     def margin(self) -> int:
-        """How far beyond a pixel the first expert is asked."""
         return halo_of(self.smoothing)
 
-    def halo(self, extractor: Extractor) -> int:
-        """How far away a pixel can be and still affect another's class."""
-        own = [extractor.halo * (each.view.stop > extractor.channels) for each in self.experts]
-        return max([own[0] + self.margin, *own[1:]])
+    @property
+    def width(self) -> int:
+        return max(self.classes, len(self.experts[0].machine.bias))
+
+    def names(self, legend: Legend) -> list[str]:
+        return list(legend.names.values())
+
+    def products(self, legend: Legend) -> list[Product]:
+        return [
+            Product("classes", ["class"], legend),
+            Product("confidence", ["confidence"]),
+            Product("probabilities", self.names(legend), column_prefix="probability_"),
+        ]
 
     def describe(self) -> list[str]:
-        stages = [" and ".join(expert.describe() for expert in self.experts)]
-        stages += ["smooth and blend"] * (self.blend.weights.shape[1] > 1)
-        return stages + ["calibrate"] * bool(self.blend.calibration)
+        steps = [" and ".join(expert.describe() for expert in self.experts)]
+        if self.blend.weights.shape[1] > 1:
+            steps.append("smooth and blend")
+        if self.blend.calibration:
+            steps.append("calibrate")
+        return steps
 
-    def stream(self, lines: Lines, rows: slice, cols: slice, novelty: bool) -> Iterator[Prediction]:
-        """The prediction for each line of a part of `lines`. Its novelty is 0 unless asked for."""
-        novelty = novelty or self.blend.needs_novelty
-        waiting: deque[Evidence] = deque()  # while the smoothing looks ahead
+    def stream(
+        self, lines: Lines, window: Window, ids: Array, wanted: Collection[str]
+    ) -> Iterator[Planes]:
+        rows, cols = window.within(lines.window)
+        with_distances = "novelty" in wanted or self.blend.needs_novelty
+        waiting: deque[list[_Opinion]] = deque()  # while the smoothing looks ahead
 
-        def first_opinions() -> Iterator[Array]:
+        def spectral_probabilities() -> Iterator[Array]:
             for at, (features, valid) in enumerate(zip(lines.features, lines.valid, strict=True)):
-                wanted = rows.start <= at < rows.stop
-                asked = self.experts if wanted else self.experts[:1]
-                waiting.append(self._on_line(asked, features, valid, novelty and wanted))
-                yield waiting[-1].probabilities[0]
+                if rows.start <= at < rows.stop:
+                    opinions = self._on_line(self.experts, features, valid, with_distances)
+                    waiting.append(opinions)
+                else:  # a line of the margin only feeds the smoothing
+                    opinions = self._on_line(self.experts[:1], features, valid, False)
+                yield opinions[0].probabilities
 
-        for at, smoothed in enumerate(smooth(first_opinions(), lines.links, self.smoothing)):
-            evidence = waiting.popleft()
-            evidence.probabilities[1:1] = smoothed
-            if rows.start <= at < rows.stop:
-                yield Prediction(*(part[..., cols] for part in self.blend(evidence)))
+        smoothed_lines = smooth(spectral_probabilities(), lines.links, self.smoothing)
+        for smoothed in islice(smoothed_lines, rows.start, rows.stop):
+            planes = self._blended(waiting.popleft(), smoothed, ids)
+            yield {name: values[:, cols] for name, values in planes.items()}
 
-    def on_table(self, table: FeatureTable) -> Prediction:
-        """The prediction for samples. Their walks stand in for the smoothing."""
-        evidence = self._unsmoothed(self.experts, planar(table.features), novelty=True)
-        if self.smoothing:
-            rows, places = np.unique(table.neighbours, return_inverse=True)
-            parts = np.array_split(rows, len(rows) // _ROWS_AT_ONCE + 1)
-            found = np.hstack(
-                [
-                    self._unsmoothed(self.experts[:1], table.store[part].T, False)[0][0]
-                    for part in parts
-                ]
-            )
-            evidence.probabilities[1:1] = [
-                found[:, ends].mean(axis=2) for ends in places.swapaxes(0, 1)
-            ]
-        return self.blend(evidence)
+    def on_table(self, table: FeatureTable, ids: Array) -> Planes:
+        features = planar(table.features)
+        opinions = [self._opinion(expert, features) for expert in self.experts]
+        return self._blended(opinions, self._walked(table) if self.smoothing else [], ids)
 
-    def _unsmoothed(self, experts: tuple[Expert, ...], features: Array, novelty: bool) -> Evidence:
-        opinions, distances = [], []
-        for expert in experts:
-            inputs = expert.view(features)
-            found = probabilities(expert.outputs(inputs), self.classes, self.scheme)
-            opinions.append(found.astype(np.float32, copy=False))
-            distances.append(expert.prototypes(inputs) if novelty else np.zeros_like(inputs[:1]))
-        return Evidence(opinions, distances[0], distances[-1].min(axis=0), inputs)
+    def alone(self, features: Array, ids: Array) -> Planes:
+        opinions = [self._opinion(expert, features) for expert in self.experts]
+        unchanged = [opinions[0].probabilities] * len(self.smoothing)
+        return self._blended(opinions, unchanged, ids)
+
+    def _opinion(self, expert: Expert, features: Array, with_distances: bool = True) -> _Opinion:
+        inputs = expert.view(features)
+        found = probabilities(expert.scores(inputs), self.classes, self.scheme)
+        distances = expert.prototypes(inputs) if with_distances else np.zeros_like(inputs[:1])
+        return _Opinion(found.astype(np.float32, copy=False), distances, inputs)
 
     def _on_line(
-        self, experts: tuple[Expert, ...], features: Array, valid: Array, novelty: bool
-    ) -> Evidence:
+        self, experts: tuple[Expert, ...], features: Array, valid: Array, with_distances: bool
+    ) -> list[_Opinion]:
         # Flight lines lie askew in their files, so most lines are empty at both ends.
-        before = int(valid.argmax())
-        after = int(valid[::-1].argmax()) if valid.any() else len(valid) - 1
-        found = self._unsmoothed(experts, features[:, before : len(valid) - after], novelty)
-        if not (before or after):
-            return found
+        start = int(valid.argmax())
+        stop = len(valid) - int(valid[::-1].argmax()) if valid.any() else 1
+        own = features[:, start:stop]
+        opinions = [self._opinion(expert, own, with_distances) for expert in experts]
+        if stop - start == len(valid):
+            return opinions
+        return [opinion.padded(start, len(valid)) for opinion in opinions]
 
-        def padded(planes: Array) -> Array:
-            whole = np.ones((*planes.shape[:-1], len(valid)), np.float32)
-            whole[..., before : len(valid) - after] = planes
-            return whole
+    def _walked(self, table: FeatureTable) -> list[Array]:
+        """At each scale, the first expert's mean probabilities over the ends of the walks."""
+        rows, places = np.unique(table.neighbours, return_inverse=True)
+        parts = []
+        for part in np.array_split(rows, len(rows) // _ROWS_AT_ONCE + 1):
+            stop_if_cancelled()
+            opinion = self._opinion(self.experts[0], table.store[part].T, with_distances=False)
+            parts.append(opinion.probabilities)
+        found = np.hstack(parts)
+        return [found[:, ends].mean(axis=2) for ends in places.swapaxes(0, 1)]
 
-        return Evidence(list(map(padded, found.probabilities)), *map(padded, found[1:]))
+    def _blended(self, opinions: list[_Opinion], smoothed: Sequence[Array], ids: Array) -> Planes:
+        first = opinions[0]
+        last = opinions[-1]
+        context = last.probabilities if len(opinions) > 1 else None
+        novelty = last.distances.min(axis=0)
+        evidence = Evidence(first.probabilities, smoothed, context, first.distances, novelty)
+        winners, blended = self.blend(evidence)
+        return {
+            "classes": ids[winners][None],
+            "confidence": blended.max(axis=0, keepdims=True).clip(max=1),
+            "probabilities": blended,
+            "novelty": novelty[None],
+            "inputs": last.inputs,  # no product, but `suggest` compares pixels by them
+        }

@@ -24,8 +24,10 @@ class View(Stage):
     @classmethod
     def of(cls, metric: Array) -> "View":
         """From a matrix (inputs, all features), of which it keeps the columns that count."""
-        first, last = np.flatnonzero(metric.any(axis=0))[[0, -1]].tolist()
-        return cls(first, last + 1, np.array(metric[:, first : last + 1], np.float32, order="C"))
+        counting = np.flatnonzero(metric.any(axis=0))
+        first = int(counting[0])
+        stop = int(counting[-1]) + 1
+        return cls(first, stop, np.array(metric[:, first:stop], np.float32, order="C"))
 
     def check(self) -> None:
         expect(0 <= self.first < self.stop, "view")
@@ -103,9 +105,7 @@ class Expert(Stage):
         """Of each row of features (samples, features)."""
         return np.asarray(self.prototypes(self.view(features.T)).min(axis=0))
 
-    def reduce(self, inputs: Array) -> Array:
-        return self.reducer(inputs) if self.reducer else inputs
-
-    def outputs(self, inputs: Array) -> Array:
-        """The RVM's outputs (outputs, pixels) for the view's inputs (inputs, pixels)."""
-        return self.machine(self.reduce(inputs))
+    def scores(self, inputs: Array) -> Array:
+        """The RVMs' scores (RVMs, pixels) for the view's inputs (inputs, pixels)."""
+        components = self.reducer(inputs) if self.reducer else inputs
+        return self.machine(components)

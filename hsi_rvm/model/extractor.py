@@ -8,21 +8,15 @@ from typing import NamedTuple
 import numpy as np
 
 from hsi_rvm.arrays import Array, Doubles
-from hsi_rvm.compute.tiles import affine
+from hsi_rvm.compute.tiles import affine, planar
 from hsi_rvm.features.context import Context, Links, halo_of
 from hsi_rvm.features.layers import ExtraLayer
 from hsi_rvm.features.sensor import BandMatch
 from hsi_rvm.features.spectra import UnitLength, to_planes
 from hsi_rvm.io.cubes.cube import Cube
 from hsi_rvm.io.grid import Window
+from hsi_rvm.progress import stop_if_cancelled
 from hsi_rvm.stage import Stage, expect, expect_shape
-
-
-class MatchedCube(NamedTuple):
-    """A cube, and how its bands become the model's."""
-
-    cube: Cube
-    match: BandMatch
 
 
 class Lines(NamedTuple):
@@ -35,6 +29,7 @@ class Lines(NamedTuple):
     features: Iterator[Array]
     valid: Array
     links: Links
+    size: int  # how many features there are
 
 
 @dataclass(frozen=True, eq=False)
@@ -64,6 +59,10 @@ class Extractor(Stage):
         """How far away a pixel can be and still affect another's features."""
         return halo_of(self.context.scales) if self.context else 0
 
+    def halo_of(self, features: int) -> int:
+        """The halo of this many of the first features."""
+        return self.halo if features > self.channels else 0
+
     @property
     def spectral_channels(self) -> int:
         return len(self.mean if self.whitening is None else self.whitening)
@@ -82,45 +81,60 @@ class Extractor(Stage):
 
     def on_rows(self, spectra: Array) -> Array:
         """Spectra (samples, the model's bands) to their channels (samples, channels)."""
-        standard = ((spectra - self.mean) / self.deviation).T
-        return self._whitener()(np.ascontiguousarray(standard, np.float32)).T
+        standard = planar((spectra - self.mean) / self.deviation, np.float32)
+        return self._whitener()(standard).T
 
-    def lines(self, source: MatchedCube, window: Window, margin: int) -> Lines:
+    def alone(self, stored: Array, valid: Array, match: BandMatch) -> Array:
+        """The features (features, spectra) of stored spectra that have no neighbours."""
+        standard = self._standardiser(match)(stored, valid)
+        channels = self._whitener()(standard)
+        if self.context is None:
+            return channels
+        unchanged = [channels[: self.context.channels]] * len(self.context.scales)
+        return np.concatenate([channels, *unchanged])
+
+    def lines(self, cube: Cube, match: BandMatch, window: Window, margin: int) -> Lines:
         """The features of a window given in scan order, from the pixels within `margin` of it.
 
         The lines include the side margins.
         """
-        outer = window.grown(margin).clipped(source.cube.scanned(source.cube.grid.whole))
+        outer = window.grown(margin).clipped(cube.all_lines)
         covered = outer._replace(top=window.top, bottom=window.bottom)
-        first, stop = window.top - outer.top, window.bottom - outer.top
+        rows, _ = window.within(outer)
         valid = np.zeros(outer.shape, bool)
-        channels = self._channels(source, outer, valid)
+        channels = self._channels(cube, match, outer, valid)
         if self.layers:
-            channels = self._with_layers(channels, source.cube, outer)
-        if source.cube.grid.records:  # no spectrum of a table is linked to another
-            channels = ((line, np.zeros_like(usable)) for line, usable in channels)
+            channels = self._with_layers(channels, cube, outer)
         if self.context is None:
-            no_links = Links(np.zeros((0, 0)), np.zeros((0, 0)), 1.0)
-            features = islice((line for line, _ in channels), first, stop)
-            return Lines(covered, features, valid[first:stop], no_links)
-        links = self.context.empty_links(outer.shape)
-        stacked = map(np.concatenate, islice(self.context.stream(channels, links), first, stop))
-        return Lines(covered, stacked, valid[first:stop], links.lines(first, stop))
+            links = Links(np.zeros((0, 0)), np.zeros((0, 0)), 1.0)
+            features: Iterator[Array] = islice(
+                (line for line, _ in channels), rows.start, rows.stop
+            )
+        else:
+            links = self.context.empty_links(outer.shape)
+            parts = islice(self.context.stream(channels, links), rows.start, rows.stop)
+            features = map(np.concatenate, parts)
+        return Lines(covered, features, valid[rows], links.lines(rows.start, rows.stop), self.size)
 
     def _channels(
-        self, source: MatchedCube, area: Window, valid: Array
+        self, cube: Cube, match: BandMatch, area: Window, valid: Array
     ) -> Iterator[tuple[Array, Array]]:
-        cube, match = source
-        standardise, whiten = self._standardiser(match), self._whitener()
+        """Each line's channels, and its row of `valid`, which is filled on the way."""
+        standardise = self._standardiser(match)
+        whiten = self._whitener()
         empty = np.zeros((self.spectral_channels, area.shape[1]), np.float32)
         at = 0
         for strip in cube.strips(cube.split(cube.scanned(area))):
-            stored, usable = strip.stored, cube.valid(strip, match.bands)
+            stored = strip.stored
+            usable = cube.valid(strip, match.bands)
             if cube.column_major:
-                stored, usable = stored.swapaxes(0, 1), usable.T
+                stored = stored.swapaxes(0, 1)
+                usable = usable.T
             valid[at : at + len(stored)] = usable
             for line in stored:
-                yield whiten(standardise(line, valid[at])) if valid[at].any() else empty, valid[at]
+                stop_if_cancelled()
+                channels = whiten(standardise(line, valid[at])) if valid[at].any() else empty
+                yield channels, valid[at]
                 at += 1
             del strip, stored, line  # or two strips are in memory while the next is read
 
@@ -130,16 +144,18 @@ class Extractor(Stage):
         """A pixel that a layer lacks is marked, in place, as having no data."""
 
         def lines_of(stage: ExtraLayer, layer: Cube) -> Iterator[Array]:
-            as_cube = replace(layer, column_major=cube.column_major, dtype=np.dtype(float))
-            for strip in layer.strips(as_cube.split(cube.scanned(area))):
-                yield from map(stage, layer.values(strip).swapaxes(0, int(cube.column_major)))
+            # It is cut as the cube is scanned, and for the size that its values have as floats.
+            as_read = replace(layer, column_major=cube.column_major, dtype=np.dtype(float))
+            for strip in layer.strips(as_read.split(cube.scanned(area))):
+                values = layer.values(strip)
+                yield from map(stage, values.swapaxes(0, 1) if cube.column_major else values)
 
-        for (line, valid), *extra in zip(
-            channels, *map(lines_of, self.layers, cube.layers), strict=True
-        ):
+        of_layers = map(lines_of, self.layers, cube.layers)
+        for (line, valid), *extra in zip(channels, *of_layers, strict=True):
             planes = np.concatenate([line, *extra])
-            valid &= np.isfinite(planes[len(line) :]).all(axis=0)
-            planes[len(line) :, ~valid] = 0
+            extra_planes = planes[len(line) :]
+            valid &= np.isfinite(extra_planes).all(axis=0)
+            extra_planes[:, ~valid] = 0
             yield planes, valid
 
     def _standardiser(self, match: BandMatch) -> Callable[[Array, Array], Array]:
@@ -151,15 +167,16 @@ class Extractor(Stage):
         from scipy.sparse import csr_array  # slow to import, and most cubes need no mixing
 
         level = np.abs(self.mean).max() + self.deviation.max()  # keeps values near 1
-        gains, offsets = (
-            (each / level).astype(np.float32) for each in (match.gains, match.offsets)
-        )
+        gains = (match.gains / level).astype(np.float32)
+        offsets = (match.offsets / level).astype(np.float32)
         mixing = csr_array(match.mixing * level / self.deviation[:, None], dtype=np.float32)
-        shift = ((match.shift - self.mean) / self.deviation).astype(np.float32)[:, None]
+        shift = ((match.shift - self.mean) / self.deviation).astype(np.float32)
 
         def standardise(line: Array, valid: Array) -> Array:
             planes: Array = mixing @ to_planes(line, valid, match.bands, gains, offsets)
-            return np.add(planes, shift, out=planes) if shift.any() else planes
+            if shift.any():
+                planes += shift[:, None]
+            return planes
 
         return standardise
 
@@ -167,7 +184,8 @@ class Extractor(Stage):
         if self.whitening is None:
             return lambda planes: planes
         matrix = np.ascontiguousarray(self.whitening, np.float32)
-        no_bias, unit_length = np.zeros(len(matrix), np.float32), self.unit_length
+        no_bias = np.zeros(len(matrix), np.float32)
+        unit_length = self.unit_length
 
         def whiten(planes: Array) -> Array:
             channels = affine(matrix, no_bias, planes)

@@ -6,10 +6,11 @@ from typing import Any
 import numpy as np
 
 from hsi_rvm.arrays import Array
+from hsi_rvm.features.context import weighted_scales
 from hsi_rvm.stage import Record, expect
 
 # What format 1 left to the code.
-_SCALES = ((), (1, 2, 1), (4, 7, 3, 1), (16, 12, 7, 2, 1))
+_SCALES = ((1, 2, 1), (4, 7, 3, 1), (16, 12, 7, 2, 1))
 _VOTE = (2, 1)
 _LINKS = {"softness": 2.0, "own_weight": 0.5}
 _FLATTENING = {"decay": 2.0, "furthest": 8.0}
@@ -25,13 +26,11 @@ def _context_and_view(
     """Format 1 weighted the scales in the extractor. Now the expert's view does."""
     if mix is None:
         return None, _stage("View", first=0, stop=channels)
-    expect(len(mix) == len(_SCALES) and any(mix[1:]), "context")
-    kept = [number for number, weight in enumerate(mix) if weight and number]
-    scales = [
-        sum(_SCALES[low + 1 : high + 1], ()) for low, high in zip([0, *kept], kept, strict=False)
-    ]
-    metric = np.diag(np.repeat([weight for weight in mix if weight], channels))
-    stop = channels * (1 + len(kept))
+    expect(len(mix) == 1 + len(_SCALES) and any(mix[1:]), "context")
+    scales = weighted_scales(_SCALES, mix[1:])
+    weights = [weight for weight in mix if weight]
+    metric = np.diag(np.repeat(weights, channels))
+    stop = channels * (1 + len(scales))
     context = _stage("Context", guide=guide, channels=channels, scales=scales, **_LINKS)
     return context, _stage("View", first=stop - len(metric), stop=stop, metric=metric)
 
@@ -51,22 +50,26 @@ def _from_version_1(meta: Record, arrays: Mapping[str, Array]) -> Record:
 
     def expansion(name: str) -> Record | None:
         kernel = meta["kernels"][name]
-        return kernel and stage(
-            "Expansion", name, "vectors", "weights", "bias", kernel=_stage("Kernel", **kernel)
-        )
+        if not kernel:
+            return None
+        parts = "vectors", "weights", "bias"
+        return stage("Expansion", name, *parts, kernel=_stage("Kernel", **kernel))
 
     channels = len(arrays.get("extractor.whitening", arrays["extractor.mean"]))
-    context, view = _context_and_view(
-        meta["mix"], channels, arrays.get("context.guide", np.zeros(0))
-    )
-    knots, calibration = np.zeros(1), None
+    guide = arrays.get("context.guide", np.zeros(0))
+    context, view = _context_and_view(meta["mix"], channels, guide)
+    knots = np.zeros(1)
+    calibration = None
     if meta["calibration"]:
-        knots, powers = arrays["calibration.knots"], arrays["calibration.powers"]
+        knots = arrays["calibration.knots"]
+        powers = arrays["calibration.powers"]
         calibration = _stage("Calibration", inverse_temperatures=powers, **_FLATTENING)
         prototypes = _prototypes(arrays["calibration.prototypes"], meta["calibration"]["radius"])
     else:
         vectors = arrays.get("reducer.vectors", arrays["classifier.vectors"])
-        prototypes = _prototypes(vectors if len(vectors) else np.zeros((1, vectors.shape[1])), None)
+        if not len(vectors):
+            vectors = np.zeros((1, vectors.shape[1]))
+        prototypes = _prototypes(vectors, None)
     expert = _stage(
         "Expert",
         view=view,

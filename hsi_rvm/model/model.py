@@ -1,21 +1,23 @@
-"""A trained model, and the one path from a block of pixels to its predictions."""
+"""A trained model."""
 
-from collections.abc import Iterator
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any
 
 from hsi_rvm import limits
-from hsi_rvm.arrays import Array
 from hsi_rvm.features.familiarity import Familiarity
 from hsi_rvm.features.sensor import Sensor
-from hsi_rvm.io.grid import Window
-from hsi_rvm.io.text import one_line
+from hsi_rvm.io.opening import as_image, open_cube
+from hsi_rvm.io.sources import Source
+from hsi_rvm.io.text import one_line, shortened
+from hsi_rvm.keywords import checks_keywords
 from hsi_rvm.legend import Legend, from_hex
-from hsi_rvm.model.blend import Prediction
 from hsi_rvm.model.class_head import ClassHead
-from hsi_rvm.model.extractor import Extractor, MatchedCube
-from hsi_rvm.model.value_head import Amounts, ValueHead
+from hsi_rvm.model.extractor import Extractor
+from hsi_rvm.model.matched import MatchedModel
+from hsi_rvm.model.matcher import Matcher
+from hsi_rvm.model.predictor import Predictor
+from hsi_rvm.model.value_head import ValueHead
 from hsi_rvm.stage import Stage, expect, expect_shape
 
 
@@ -29,9 +31,22 @@ class MapClass(Stage):
         expect(0 <= self.id <= limits.CLASS_ID and from_hex(self.colour), "class")
 
 
-@dataclass(frozen=True, eq=False)
+@dataclass(frozen=True, eq=False, repr=False)
 class Model(Stage):
-    """`train` makes one, `load_model` reads one, and `classify` or `predict` applies one."""
+    """A trained model of classes, quantities or fractions.
+
+    `train` makes one, `save_model` and `load_model` keep it, and `classify` or `predict` maps a
+    whole cube with it. `match` makes it ready for any windows of one cube.
+
+    Attributes
+    ----------
+    names : list of str
+        Of the classes or the quantities that it maps.
+    legend : Legend
+        The classes' `ids`, `names` and `colours`, and the `nodata` value of a map.
+    halo : int
+        How far away, in pixels, a pixel can be and still affect another's prediction.
+    """
 
     sensor: Sensor
     extractor: Extractor
@@ -47,14 +62,18 @@ class Model(Stage):
             expect_shape(self.familiarity.scene.level, self.sensor.used.shape, "radiometry")
         ids = [each.id for each in self.classes]
         expect(ids == sorted(set(ids)) and len(ids) <= limits.CLASSES, "classes")
-        for head in filter(None, (self.head, self.fallback)):
-            if isinstance(head, ClassHead):
-                expect(head.classes == len(ids) and not self.outputs, "classes")
-                expect(self.extractor.context or not head.smoothing, "smoothing")
-            else:
-                expect(head.outputs == len(self.outputs), "outputs")
-                expect(len(ids) == head.outputs * head.quantities.fractions, "classes")
-            expect(all(each.view.stop <= self.extractor.size for each in head.experts), "view")
+        for predictor in filter(None, (self.predictor, self._plain_predictor)):
+            head = predictor.head
+            head.check_within(len(ids), predictor.extractor)
+            expect(type(head) is type(self.head) and head.names(self.legend) == self.names, "head")
+            views = [expert.view for expert in head.all_experts]
+            expect(all(view.stop <= predictor.extractor.size for view in views), "view")
+
+    def __repr__(self) -> str:
+        names = shortened(self.names)
+        return (
+            f"<Model of {names}: {len(self.sensor.used)} bands, {self.relevance_vectors} vectors>"
+        )
 
     @cached_property
     def legend(self) -> Legend:
@@ -64,22 +83,26 @@ class Model(Stage):
         )
 
     @property
-    def outputs(self) -> list[str]:
-        """The names of its quantities or fractions. A model of classes has none."""
-        return (
-            list(map(one_line, self.head.quantities.names))
-            if isinstance(self.head, ValueHead)
-            else []
-        )
+    def names(self) -> list[str]:
+        return self.head.names(self.legend)
 
     @property
     def halo(self) -> int:
-        """How far away a pixel can be and still affect another's prediction."""
-        return self.head.halo(self.extractor)
+        return self.predictor.halo
 
     @property
     def relevance_vectors(self) -> int:
-        return sum(len(expert.machine.vectors) for expert in self.head.experts)
+        return sum(len(expert.machine.vectors) for expert in self.head.all_experts)
+
+    @property
+    def predictor(self) -> Predictor:
+        return Predictor(self.extractor, self.head, self.legend)
+
+    @property
+    def _plain_predictor(self) -> Predictor | None:
+        if self.fallback is None:
+            return None
+        return Predictor(self.extractor.without_context(), self.fallback, self.legend)
 
     def describe(self) -> list[str]:
         """The stages in words."""
@@ -93,24 +116,32 @@ class Model(Stage):
             stages.append(f"spatial context within {self.halo} pixels")
         return stages + self.head.describe()
 
-    def plainer(self) -> "Model":
-        """The model for a cube that stays unfamiliar."""
-        if self.fallback is None:
-            return self
-        return replace(self, extractor=self.extractor.without_context(), head=self.fallback)
+    @checks_keywords
+    def match(
+        self, cube: Source, *, gain: float | None = None, align: bool = True, force: bool = False
+    ) -> MatchedModel:
+        """Match the model to a cube's bands, units and radiometry, once, from a sample of it.
 
-    def predict(
-        self, source: MatchedCube, window: Window, novelty: bool = False
-    ) -> Iterator[tuple[Array, Prediction | Amounts]]:
-        """Each line of a window given in scan order, and which of its pixels have data.
+        Parameters
+        ----------
+        cube : path, array (rows, cols, bands), xarray object, rasterio dataset or Cube
+            For layers, a mask or references, give what `open_cube` returns.
+        gain : float, optional
+            Multiply the cube by this to reach the model's units, and skip the check of units.
+        align : bool
+            Correct a cube whose radiometry differs from the training scene's.
+        force : bool
+            Match even a cube that the model does not recognise.
 
-        It depends on pixels and model alone.
+        Returns
+        -------
+        MatchedModel
+            Its `predict(window)` maps any window of the cube.
         """
-        whole, margin = source.cube.scanned(source.cube.grid.whole), self.head.margin
-        lines = self.extractor.lines(
-            source, window.grown(margin).clipped(whole), self.halo - margin
+        image = as_image(open_cube(cube), "Give it to `classify` or `predict`.")
+        return self.matcher(gain, align, force).to_cube(image)
+
+    def matcher(self, gain: float | None, align: bool, force: bool) -> Matcher:
+        return Matcher(
+            self.sensor, self.familiarity, self.predictor, self._plain_predictor, gain, align, force
         )
-        rows, cols = window.within(lines.window)
-        predictions: Iterator[Prediction | Amounts] = self.head.stream(lines, rows, cols, novelty)
-        for prediction, valid in zip(predictions, lines.valid[rows, cols], strict=True):
-            yield valid, prediction

@@ -2,7 +2,6 @@
 
 import hashlib
 import json
-import os
 import tokenize
 import zipfile
 import zlib
@@ -12,13 +11,16 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from hsi_rvm import __version__, limits
+from hsi_rvm import limits
 from hsi_rvm.arrays import Array
 from hsi_rvm.errors import HsiRvmError
 from hsi_rvm.io.outputs.staging import check_outputs, staged
+from hsi_rvm.io.sources import FilePath
+from hsi_rvm.keywords import checks_keywords
 from hsi_rvm.model.migrations import MIGRATIONS
 from hsi_rvm.model.model import Model
 from hsi_rvm.stage import UnknownStageError, expect
+from hsi_rvm.version import __version__
 
 FORMAT_VERSION = 2
 FILE_NAME = "model.npz"
@@ -56,7 +58,8 @@ def _with_arrays(value: Any, arrays: Mapping[str, Array]) -> Any:
 def fingerprint(model: Model) -> str:
     """The same for any two copies of a model, and different for another."""
     arrays: dict[str, Array] = {}
-    digest = hashlib.sha256(json.dumps(_without_arrays(model.to_record(), "", arrays)).encode())
+    outline = _without_arrays(model.to_record(), "", arrays)
+    digest = hashlib.sha256(json.dumps(outline).encode())
     for array in arrays.values():
         digest.update(np.ascontiguousarray(array, "<f4").tobytes())
     return digest.hexdigest()[:16]
@@ -74,14 +77,25 @@ def write_model(model: Model, path: Path) -> None:
         np.savez(file, allow_pickle=False, meta=text, **arrays)
 
 
-def save_model(model: Model, path: str | os.PathLike[str], overwrite: bool = False) -> None:
-    """Write a model to a file such as "model.npz"."""
+@checks_keywords
+def save_model(model: Model, path: FilePath, overwrite: bool = False) -> None:
+    """Write a model to a file.
+
+    Parameters
+    ----------
+    model : Model
+        From `train` or `load_model`.
+    path : path
+        The file, such as "model.npz".
+    overwrite : bool
+        Replace the file if it exists.
+    """
     check_outputs([Path(path)], (), overwrite)
     with staged([Path(path)]) as (draft,):
         write_model(model, draft)
 
 
-def model_file(path: str | os.PathLike[str]) -> Path:
+def model_file(path: FilePath) -> Path:
     file = Path(path, FILE_NAME) if Path(path).is_dir() else Path(path)
     if not file.is_file():
         raise HsiRvmError(
@@ -103,7 +117,7 @@ def _unpacked(contents: Mapping[str, Array]) -> ModelFile:
     return ModelFile(Model.from_record(record), version)
 
 
-def read_model(path: str | os.PathLike[str]) -> ModelFile:
+def read_model(path: FilePath) -> ModelFile:
     file = model_file(path)
     remedy = "Copy it again, or train a new one."
     with file.open("rb") as stream:
@@ -129,11 +143,24 @@ def read_model(path: str | os.PathLike[str]) -> ModelFile:
             ) from error
 
 
-def load_model(path: str | os.PathLike[str]) -> Model:
-    """Read a model from its file, or from the folder that `train` wrote."""
+@checks_keywords
+def load_model(path: FilePath) -> Model:
+    """Read a model that this release or an earlier one saved. Loading never runs code.
+
+    Parameters
+    ----------
+    path : path
+        The model's file, or the folder that `train` wrote.
+
+    Returns
+    -------
+    Model
+    """
     return read_model(path).model
 
 
-def as_model(model: Model | str | os.PathLike[str]) -> tuple[Model, list[Path]]:
+def as_model(model: Model | FilePath) -> tuple[Model, list[Path]]:
     """The model, and the file that it came from if there is one."""
-    return (model, []) if isinstance(model, Model) else (load_model(model), [model_file(model)])
+    if isinstance(model, Model):
+        return model, []
+    return load_model(model), [model_file(model)]

@@ -1,25 +1,23 @@
-"""The part of a model that turns features into quantities, or into fractions of classes."""
+"""The head that turns features into quantities, or into fractions of classes."""
 
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from dataclasses import dataclass
 from itertools import islice
-from typing import NamedTuple
 
 import numpy as np
 
 from hsi_rvm import limits
 from hsi_rvm.arrays import Array, Singles
 from hsi_rvm.compute.tiles import planar
-from hsi_rvm.features.table import FeatureTable
+from hsi_rvm.features.feature_table import FeatureTable
+from hsi_rvm.io.grid import Window
+from hsi_rvm.io.outputs.product import Product
+from hsi_rvm.io.text import one_line
+from hsi_rvm.legend import Legend
 from hsi_rvm.model.expert import Expert
 from hsi_rvm.model.extractor import Extractor, Lines
+from hsi_rvm.model.head import Head, Planes
 from hsi_rvm.stage import Stage, expect, expect_shape
-
-
-class Amounts(NamedTuple):
-    values: Array  # (outputs, pixels)
-    deviations: Array  # the standard deviation of each value's error
-    novelty: Array  # (pixels,)
 
 
 def nearest_fractions(values: Array) -> Array:
@@ -31,19 +29,23 @@ def nearest_fractions(values: Array) -> Array:
 
 
 @dataclass(frozen=True, eq=False)
-class Quantities(Stage):
-    """What the outputs are, and how their errors vary from pixel to pixel."""
+class ValueRules(Stage):
+    """What the values are, and how their errors vary from pixel to pixel."""
 
     names: tuple[str, ...]
     fractions: bool
-    low: Singles  # each output's bounds
+    low: Singles  # each value's bounds
     high: Singles
     growth: float  # of the error's variance, for each unit of novelty,
     furthest: float  # up to this much
     pure_variance: float  # of a fraction of 0 or 1, beside 0.25 more for a half
 
+    @classmethod
+    def name_in_file(cls) -> str:
+        return "Quantities"
+
     def check(self) -> None:
-        expect(0 < len(self.names) <= limits.CLASSES, "outputs")
+        expect(0 < len(self.names) <= limits.CLASSES, "values")
         expect(min(self.growth, self.furthest, self.pure_variance) >= 0, "deviation")
         for bounds in (self.low, self.high):
             expect_shape(bounds, (len(self.names),), "bounds")
@@ -61,47 +63,58 @@ class Quantities(Stage):
 
 
 @dataclass(frozen=True, eq=False)
-class ValueHead(Stage):
-    quantities: Quantities
+class ValueHead(Head):
+    quantities: ValueRules
     expert: Expert
-    deviation: Singles  # the scale of each output's errors on held-out labels
+    deviation: Singles  # the scale of each value's errors on held-out labels
 
     def check(self) -> None:
         for each in (self.deviation, self.expert.machine.bias):
-            expect_shape(each, (self.outputs,), "outputs")
+            expect_shape(each, (self.width,), "values")
+
+    def check_within(self, classes: int, extractor: Extractor) -> None:
+        expect(classes == (self.width if self.quantities.fractions else 0), "classes")
 
     @property
-    def outputs(self) -> int:
-        return len(self.quantities.names)
-
-    @property
-    def experts(self) -> tuple[Expert, ...]:
+    def all_experts(self) -> tuple[Expert, ...]:
         return (self.expert,)
 
     @property
-    def margin(self) -> int:
-        return 0
+    def width(self) -> int:
+        return len(self.quantities.names)
 
-    def halo(self, extractor: Extractor) -> int:
-        return extractor.halo
+    def names(self, legend: Legend) -> list[str]:
+        return list(map(one_line, self.quantities.names))
 
-    def describe(self) -> list[str]:
+    def products(self, legend: Legend) -> list[Product]:
         return [
-            self.expert.describe(),
-            *["make fractions that sum to 1"] * self.quantities.fractions,
+            Product("values", self.names(legend), column_prefix="predicted_"),
+            Product("uncertainty", self.names(legend), column_prefix="deviation_"),
         ]
 
-    def stream(self, lines: Lines, rows: slice, cols: slice, novelty: bool) -> Iterator[Amounts]:
-        """The prediction for each line of a part of `lines`. Its novelty is 0 unless asked for."""
-        wanted = islice(lines.features, rows.start, rows.stop)
-        return (self._on_planes(features[:, cols], novelty) for features in wanted)
+    def describe(self) -> list[str]:
+        steps = [self.expert.describe()]
+        if self.quantities.fractions:
+            steps.append("make fractions that sum to 1")
+        return steps
 
-    def on_table(self, table: FeatureTable) -> Amounts:
-        return self._on_planes(planar(table.features), with_novelty=True)
+    def stream(
+        self, lines: Lines, window: Window, ids: Array, wanted: Collection[str]
+    ) -> Iterator[Planes]:
+        rows, cols = window.within(lines.window)
+        with_novelty = "novelty" in wanted or "uncertainty" in wanted
+        for features in islice(lines.features, rows.start, rows.stop):
+            yield self._planes(features[:, cols], with_novelty)
 
-    def _on_planes(self, features: Array, with_novelty: bool) -> Amounts:
+    def on_table(self, table: FeatureTable, ids: Array) -> Planes:
+        return self.alone(planar(table.features), ids)
+
+    def alone(self, features: Array, ids: Array) -> Planes:
+        return self._planes(features, with_novelty=True)
+
+    def _planes(self, features: Array, with_novelty: bool) -> Planes:
         inputs = self.expert.view(features)
-        values = self.quantities.bounded(self.expert.outputs(inputs))
+        values = self.quantities.bounded(self.expert.scores(inputs))
         novelty = self.expert.prototypes(inputs)[0] if with_novelty else np.zeros_like(inputs[0])
-        relative = self.quantities.relative_deviations(values, novelty)
-        return Amounts(values, self.deviation[:, None] * relative, novelty)
+        deviations = self.deviation[:, None] * self.quantities.relative_deviations(values, novelty)
+        return {"values": values, "uncertainty": deviations, "novelty": novelty[None]}

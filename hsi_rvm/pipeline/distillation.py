@@ -1,33 +1,41 @@
-"""Fitting an expert: KPCA and an RVM, on the labels or on a teacher's soft labels."""
+"""Fitting an expert's KPCA and RVM, on the labels or on a teacher's soft labels."""
 
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
 from scipy.special import softmax
 
-from hsi_rvm.arrays import Array
-from hsi_rvm.config import Config
+from hsi_rvm import defaults
+from hsi_rvm.arrays import Array, first_of_each
 from hsi_rvm.learn.assembly import RvmFit, fit_kpca
 from hsi_rvm.learn.kernels import Expansion, Kernel, typical_distance
 from hsi_rvm.learn.machine import Machine
 from hsi_rvm.learn.multiclass import probabilities
 from hsi_rvm.learn.problem import SolverOptions
 from hsi_rvm.learn.sampling import spread_over
-from hsi_rvm.model.expert import View
-from hsi_rvm.pipeline import defaults
+from hsi_rvm.model.expert import Expert
+from hsi_rvm.pipeline.expert_plan import ExpertPlan
+from hsi_rvm.pipeline.fit import Fit
 from hsi_rvm.pipeline.training_set import TrainingSet
 
+_FLOAT32_NULL = 1e-7  # weaker KPCA components would be rounding noise when classifying
 _SOFTENINGS = np.geomspace(0.05, 2, 25)
 
 
 class DistillationSet(NamedTuple):
-    """What an RVM is fitted to."""
+    """What an expert is fitted to."""
 
     inputs: Array
-    membership: Array  # (rows, classes)
+    targets: Array  # (rows, classes or values)
+    bases: int | None = None  # the most rows that are offered to the RVM
     weight: float = 1.0
     easy_share: float = 1.0
+
+
+class FittedExpert(NamedTuple):
+    expert: Expert
+    machine: Machine  # with the solver's own record
 
 
 def labels_alone(training: TrainingSet, inputs: Array) -> DistillationSet:
@@ -35,102 +43,100 @@ def labels_alone(training: TrainingSet, inputs: Array) -> DistillationSet:
     return DistillationSet(inputs[order], training.membership(order))
 
 
-def distil(
-    teacher: Expansion,
-    view: View,
-    training: TrainingSet,
-    unlabelled: Array,
-    rng: np.random.Generator,
-) -> DistillationSet:
+def _nearby(fit: Fit, labelled: Array) -> Array:
+    """Rows of the feature store where walks from labels ended, other than these."""
+    starts = fit.training.validation_rows(defaults.NEARBY_ROWS, fit.rng)
+    ends = fit.training.table.take(starts).neighbours
+    shuffled = fit.rng.permutation(ends[~np.isin(ends, labelled)])
+    each_once = shuffled[np.sort(first_of_each(shuffled))]
+    return np.asarray(each_once[: defaults.NEARBY_ROWS])
+
+
+def distil(fit: Fit, plan: ExpertPlan, teacher: Expansion, unlabelled: Array) -> DistillationSet:
     """Labelled pixels, their neighbours, where rare classes are, and the inputs `unlabelled`."""
-    table = training.table
-    labelled = table.own[spread_over(training.classes, defaults.LABELLED_ROWS, rng)]
-    ends = table.take(training.validation_rows(defaults.NEARBY_ROWS, rng)).neighbours
-    shuffled = rng.permutation(ends[~np.isin(ends, labelled)])
-    nearby = shuffled[np.sort(np.unique(shuffled, return_index=True)[1])][: defaults.NEARBY_ROWS]
-    known = table.store[np.append(labelled, nearby)]
-    inputs = np.concatenate([view.on_rows(known), unlabelled])
+    table = fit.training.table
+    labelled = table.own[spread_over(fit.training.classes, defaults.LABELLED_ROWS, fit.rng)]
+    known = table.store[np.append(labelled, _nearby(fit, labelled))]
+    inputs = np.concatenate([plan.view.on_rows(known), unlabelled])
     scores = teacher.on_rows(inputs)
     best = scores.argmax(axis=1)
-    drawn = len(known) + spread_over(best[len(known) :], defaults.UNLABELLED_ROWS, rng)
+    drawn = len(known) + spread_over(best[len(known) :], defaults.UNLABELLED_ROWS, fit.rng)
     rows = np.append(np.arange(len(known)), drawn)
     rows = rows[np.argsort(best[rows], kind="stable")]
     membership = softmax(defaults.GUESS_SHARPNESS * scores[rows], axis=1)
-    return DistillationSet(inputs[rows], membership, defaults.DISTILLED_WEIGHT, defaults.EASY_SHARE)
+    return DistillationSet(
+        inputs[rows], membership, plan.bases, defaults.DISTILLED_WEIGHT, defaults.EASY_SHARE
+    )
 
 
-@dataclass(frozen=True, eq=False)
-class Student:
-    reducer: Expansion | None
-    machine: Machine
-    outputs: Expansion
-
-    def softened_like(self, teacher: Expansion, inputs: Array, scheme: str) -> "Student":
-        """With its outputs scaled to be as sure as the teacher, which the blend was fitted to."""
-        wanted = softmax(defaults.SHARPNESS * teacher.on_rows(inputs), axis=1).max(axis=1).mean()
-        outputs = self.outputs(self.reducer(inputs.T) if self.reducer else inputs.T)
-        classes = len(teacher.bias)
-        found = [
-            probabilities(outputs * s, classes, scheme).max(axis=0).mean() for s in _SOFTENINGS
-        ]
-        scale = np.float32(np.interp(wanted, found, _SOFTENINGS))
-        scaled = replace(
-            self.outputs, weights=self.outputs.weights * scale, bias=self.outputs.bias * scale
-        )
-        return replace(self, outputs=scaled)
+def _reducer(fit: Fit, inputs: Array, strata: Array, labelled: Array) -> Expansion | None:
+    settings = fit.config.reducer
+    if settings.method == "none":
+        return None
+    name = "linear" if settings.method == "pca" else settings.method
+    kernel = Kernel.of_scale(name, settings.scale * typical_distance(labelled))
+    kpca = fit_kpca(
+        kernel, inputs, strata, settings.landmarks, settings.components, fit.rng, _FLOAT32_NULL
+    )
+    return kpca.projection.astype(np.float32)
 
 
-@dataclass(frozen=True, eq=False)
-class StudentFit:
-    """KPCA and then an RVM. `labelled` is the inputs of some labels, which set their widths."""
+def _components(reducer: Expansion | None, inputs: Array) -> Array:
+    return reducer.on_rows(inputs) if reducer else inputs
 
-    config: Config
-    rng: np.random.Generator
-    jobs: int | None
 
-    def classifier(self, data: DistillationSet, labelled: Array, bases: int | None) -> Student:
-        X, membership, weight, easy_share = data
-        reducer, X, distance = self._reduced(X, membership.argmax(axis=1), labelled)
-        fit = self._rvm(defaults.DISTILLED_GAMMA, distance, weight, bases)
-        scheme = self.config.rvm.multi_class
-        machine = fit.classifier(X, membership, np.full(len(X), weight), scheme, easy_share)
-        return Student(reducer, machine, machine.expansion.astype(np.float32))
+def _rvm_fit(fit: Fit, data: DistillationSet, usual_gamma: float, labelled: Array) -> RvmFit:
+    settings = fit.config.rvm
+    gamma = usual_gamma if settings.gamma == "auto" else settings.gamma
+    kernel = Kernel.of_gamma(settings.kernel, gamma / typical_distance(labelled) ** 2)
+    tolerance = 1e-3 * data.weight  # the evidence grows with the weights
+    return RvmFit(
+        replace(kernel, degree=settings.degree),
+        SolverOptions(settings.solver, settings.max_iter, tolerance, settings.hyperprior),
+        data.bases if settings.max_basis == "auto" else settings.max_basis,
+        fit.rng,
+        fit.jobs,
+    )
 
-    def regressor(
-        self, X: Array, targets: Array, labelled: Array, bases: int | None
-    ) -> tuple[Expansion | None, Machine]:
-        reducer, X, distance = self._reduced(X, np.zeros(len(X), int), labelled)
-        fit = self._rvm(defaults.VALUE_GAMMA, distance, 1.0, bases)
-        return reducer, fit.regressor(X, targets, np.ones(len(X)))
 
-    def _reduced(
-        self, X: Array, strata: Array, labelled: Array
-    ) -> tuple[Expansion | None, Array, float]:
-        """The KPCA, the components of X, and the typical distance between those of labels."""
-        settings, distance = self.config.reducer, typical_distance(labelled)
-        if settings.method == "none":
-            return None, X, distance
-        name = "linear" if settings.method == "pca" else settings.method
-        kernel = Kernel.of_scale(name, settings.scale * distance)
-        kpca = fit_kpca(
-            kernel,
-            X,
-            strata,
-            settings.landmarks,
-            settings.components,
-            self.rng,
-            defaults.FLOAT32_NULL,
-        )
-        reducer = kpca.projection.astype(np.float32)
-        return reducer, reducer.on_rows(X), typical_distance(reducer.on_rows(labelled))
+def fit_classifier(
+    fit: Fit, plan: ExpertPlan, data: DistillationSet, labelled: Array
+) -> FittedExpert:
+    """`labelled` is the inputs of some labels, which set the kernels' widths."""
+    reducer = _reducer(fit, data.inputs, data.targets.argmax(axis=1), labelled)
+    X = _components(reducer, data.inputs)
+    rvm_fit = _rvm_fit(fit, data, defaults.DISTILLED_GAMMA, _components(reducer, labelled))
+    weights = np.full(len(X), data.weight)
+    scheme = fit.config.rvm.multi_class
+    machine = rvm_fit.classifier(X, data.targets, weights, scheme, data.easy_share)
+    scores = machine.expansion.astype(np.float32)
+    return FittedExpert(Expert(plan.view, reducer, scores, plan.prototypes), machine)
 
-    def _rvm(self, usual_gamma: float, distance: float, weight: float, bases: int | None) -> RvmFit:
-        settings = self.config.rvm
-        gamma = (usual_gamma if settings.gamma == "auto" else settings.gamma) / distance**2
-        return RvmFit(
-            replace(Kernel.of_gamma(settings.kernel, gamma), degree=settings.degree),
-            SolverOptions(settings.solver, settings.max_iter, 1e-3 * weight, settings.hyperprior),
-            bases if settings.max_basis == "auto" else settings.max_basis,
-            self.rng,
-            self.jobs,
-        )
+
+def fit_regressor(
+    fit: Fit, plan: ExpertPlan, data: DistillationSet, labelled: Array, centre: Array, scale: Array
+) -> FittedExpert:
+    """As `fit_classifier`. The targets are (values - centre) / scale. The expert gives values."""
+    reducer = _reducer(fit, data.inputs, np.zeros(len(data.inputs), int), labelled)
+    X = _components(reducer, data.inputs)
+    rvm_fit = _rvm_fit(fit, data, defaults.VALUE_GAMMA, _components(reducer, labelled))
+    machine = rvm_fit.regressor(X, data.targets, np.ones(len(X)))
+    standard = machine.expansion
+    weights = standard.weights * scale[:, None]
+    values = replace(standard, weights=weights, bias=standard.bias * scale + centre)
+    expert = Expert(plan.view, reducer, values.astype(np.float32), plan.prototypes)
+    return FittedExpert(expert, machine)
+
+
+def softened_like(teacher: Expansion, expert: Expert, inputs: Array, scheme: str) -> Expert:
+    """With its scores scaled to be as sure as the teacher, which the blend was fitted to."""
+    wanted = softmax(defaults.SHARPNESS * teacher.on_rows(inputs), axis=1).max(axis=1).mean()
+    scores = expert.scores(inputs.T)
+    classes = len(teacher.bias)
+    found = [
+        probabilities(scores * each, classes, scheme).max(axis=0).mean() for each in _SOFTENINGS
+    ]
+    scale = np.float32(np.interp(wanted, found, _SOFTENINGS))
+    machine = expert.machine
+    scaled = replace(machine, weights=machine.weights * scale, bias=machine.bias * scale)
+    return replace(expert, machine=scaled)

@@ -5,11 +5,11 @@ from functools import cached_property
 
 import numpy as np
 
-from hsi_rvm.arrays import Array
-from hsi_rvm.features.table import FeatureTable
+from hsi_rvm import defaults
+from hsi_rvm.arrays import Array, frequencies, renumbered
+from hsi_rvm.features.feature_table import FeatureTable
 from hsi_rvm.learn.sampling import drawn_about, spread_over
 from hsi_rvm.model.expert import View
-from hsi_rvm.pipeline import defaults
 from hsi_rvm.regions import squares
 from hsi_rvm.samples import Samples
 
@@ -21,9 +21,6 @@ class TrainingSet:
     samples: Samples
     table: FeatureTable  # of the samples
     unlabelled: Array  # features (pixels, features) from all over the images, in random order
-    outputs: tuple[str, ...] = ()  # the names of the samples' values
-    borrowed: bool = False  # all labels are a library's, and the map is of a cube
-    resampled: bool = False  # and they come from another sensor
 
     def take(self, index: Array) -> "TrainingSet":
         return replace(self, samples=self.samples.take(index), table=self.table.take(index))
@@ -41,21 +38,26 @@ class TrainingSet:
         """One-hot (samples, classes)."""
         return np.asarray(np.eye(len(self.ids), dtype=np.float32)[self.classes[rows]])
 
+    def inputs(self, view: View, rows: Array) -> Array:
+        """(rows, inputs)"""
+        return view.on_rows(self.table.take(rows).features)
+
     @cached_property
     def tiles(self) -> Array:
         """The groups, with the large ones cut into squares."""
-        groups, side = self.samples.group, defaults.TILE_SIDE
-        large = np.bincount(groups)[groups] > side**2
-        pairs = groups * (len(groups) + 1) + (squares(self.samples, side) + 1) * large
-        return np.unique(pairs, return_inverse=True)[1]
+        groups = self.samples.group
+        is_large = frequencies(groups) > defaults.TILE_SIDE**2
+        square = np.where(is_large, squares(self.samples, defaults.TILE_SIDE) + 1, 0)
+        return renumbered(groups * (len(groups) + 1) + square)
 
     @cached_property
-    def fields(self) -> Array:
-        """The groups that are of one class. A sample of any other is a field of its own."""
+    def pure_groups(self) -> Array:
+        """The groups that are of one class. A sample of any other is a group of its own."""
         groups = self.samples.group
-        pairs = np.unique(groups * len(self.ids) + self.classes) // len(self.ids)
-        mixed = np.bincount(pairs)[groups] > 1
-        return np.where(mixed, groups.max() + 1 + np.arange(len(groups)), groups)
+        pairs = np.unique(groups * len(self.ids) + self.classes)
+        classes_in_group = np.bincount(pairs // len(self.ids))
+        alone = groups.max() + 1 + np.arange(len(groups))
+        return np.where(classes_in_group[groups] > 1, alone, groups)
 
     def validation_rows(self, count: int, rng: np.random.Generator) -> Array:
         walked = np.flatnonzero(self.table.walked)
@@ -65,9 +67,7 @@ class TrainingSet:
         """For a teacher to label. A table has no unlabelled pixels, so some are made up."""
         if len(self.unlabelled):
             return view.on_rows(self.unlabelled)
-        known = view.on_rows(
-            self.table.take(self.validation_rows(defaults.LABELLED_ROWS, rng)).features
-        )
+        known = self.inputs(view, self.validation_rows(defaults.LABELLED_ROWS, rng))
         return drawn_about(known, defaults.UNLABELLED_PIXELS, *defaults.MADE_UP, rng)
 
     def evidence_weights(self, rows: Array, groups: Array) -> Array:
@@ -76,7 +76,8 @@ class TrainingSet:
         A group counts as the square root of its size, since its pixels err together. A class with
         one group is always wrong when held out, which says nothing of the model.
         """
-        own, classes = groups[rows], self.classes[rows]
+        own = groups[rows]
+        classes = self.classes[rows]
         pairs = np.unique(np.column_stack([classes, own]), axis=0)
         testable = np.bincount(pairs[:, 0], minlength=len(self.ids)) > 1
-        return np.asarray(testable[classes] / np.sqrt(np.bincount(own)[own]))
+        return np.where(testable[classes], 1 / np.sqrt(frequencies(own)), 0)

@@ -4,10 +4,10 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from hsi_rvm import defaults
 from hsi_rvm.arrays import Array
 from hsi_rvm.learn.kernels import typical_distance
 from hsi_rvm.model.expert import View
-from hsi_rvm.pipeline import defaults
 from hsi_rvm.pipeline.space import FeatureSpace
 
 
@@ -20,79 +20,98 @@ class Metric(NamedTuple):
     context: float = 0.0  # for values. Classes have an expert for it
 
     def as_dict(self) -> dict[str, Any]:
-        weights = {
+        weights: dict[str, Any] = {
             "neighbours_weight": round(self.neighbours, 3),
             "brightness_weight": round(self.brightness, 3),
         }
-        return weights | (
-            {"layer_weights": [round(each, 3) for each in self.layers]} if self.layers else {}
-        )
+        if self.layers:
+            weights["layer_weights"] = [round(each, 3) for each in self.layers]
+        return weights
 
 
-def scaled_view(metric: Array, features: Array) -> View:
-    return View.of(metric / typical_distance(features[:, : metric.shape[1]] @ metric.T))
+def _scaled_view(metric: Array, features: Array) -> View:
+    inputs = features[:, : metric.shape[1]] @ metric.T
+    return View.of(metric / typical_distance(inputs))
 
 
-def diagonal_view(weights: Array, features: Array) -> View:
-    return scaled_view(np.diag(weights)[weights > 0], features)
+def _diagonal(weights: Array) -> Array:
+    """The metric that has an input for each feature with a weight."""
+    return np.asarray(np.diag(weights)[weights > 0])
 
 
 def _layer_weights(space: FeatureSpace, metric: Metric) -> Array:
-    weights = np.zeros(len(space.kinds))
-    for kind, weight in zip(space.layers, metric.layers, strict=False):
-        weights += weight * space.weights(kind, 0)
+    weights = np.zeros(space.channels)
+    for kind, weight in zip(space.layer_kinds, metric.layers, strict=False):
+        weights += weight * space.weights(kind)
     return weights
 
 
-def channel_weights(
-    space: FeatureSpace, metric: Metric, power: float = defaults.BANDS_POWER
-) -> Array:
-    bands = space.weights("bands", power, discount_noise=True) + space.weights("standard", 0)
-    beside = space.weights("neighbours", defaults.NEIGHBOURS_POWER, discount_noise=True)
-    shape = bands + beside * (metric.neighbours if bands.any() else 1)
-    brightness = metric.brightness * space.weights("brightness", 0)
+def channel_weights(space: FeatureSpace, metric: Metric, power: float) -> Array:
+    """`power` is that of the `bands` components' variances."""
+    bands = space.weights("bands", power, discount_noise=True) + space.weights("standard")
+    neighbours = space.weights("neighbours", defaults.NEIGHBOURS_POWER, discount_noise=True)
+    shape = bands + metric.neighbours * neighbours if bands.any() else neighbours
+    brightness = metric.brightness * space.weights("brightness")
     return np.asarray(shape + brightness + _layer_weights(space, metric))
 
 
-def smoothed_weights(space: FeatureSpace, brightness: float) -> Array:
+def _smoothed_weights(space: FeatureSpace, metric: Metric) -> Array:
     """Of the channels that the context smooths, at any one scale."""
     context = space.extractor.context
     assert context is not None
-    shape = space.weights(space.kinds[context.channels - 1], defaults.SMOOTHED_POWER)
-    return np.asarray(shape + brightness * space.weights("brightness", 0))[: context.channels]
+    kind = space.kinds[context.channels - 1]
+    shape = space.weights(kind, defaults.SMOOTHED_POWER)
+    brightness = metric.brightness * space.weights("brightness")
+    return np.asarray(shape + brightness)[: context.channels]
+
+
+def _within_class_whitening(X: Array, classes: Array, groups: int) -> Array:
+    membership = np.eye(classes.max() + 1)[classes]
+    means = membership.T @ X / membership.sum(axis=0).clip(1)[:, None]
+    within = X - means[classes]
+    spreads, axes = np.linalg.eigh(within.T @ within)
+    shrinkage = defaults.WITHIN_CLASS_SHRINKAGE * min(defaults.FEW_GROUPS / groups, 1)
+    shrunk = spreads + shrinkage * spreads.mean() + 1e-12
+    return np.asarray(axes / np.sqrt(shrunk / shrunk.mean())).T
 
 
 def spectral_view(
-    space: FeatureSpace, features: Array, classes: Array, fields: int, chosen: Metric
+    space: FeatureSpace, features: Array, classes: Array, groups: int, chosen: Metric
 ) -> View:
     """The weighted channels, with the directions in which a class varies played down.
 
-    `fields` counts the separate places that the samples come from.
+    `groups` counts the separate places that the samples come from.
     """
-    weights = channel_weights(space, chosen)
-    metric = np.diag(weights)[weights > 0]
-    X = features[:, : len(weights)] @ metric.T
-    membership = np.eye(classes.max() + 1)[classes]
-    within = X - (membership.T @ X / membership.sum(axis=0).clip(1)[:, None])[classes]
-    spreads, axes = np.linalg.eigh(within.T @ within)
-    shrinkage = defaults.WITHIN_CLASS_SHRINKAGE * min(defaults.FEW_FIELDS / fields, 1)
-    shrunk = spreads + shrinkage * spreads.mean() + 1e-12
-    metric = (axes / np.sqrt(shrunk / shrunk.mean())).T @ metric
+    metric = _diagonal(channel_weights(space, chosen, defaults.BANDS_POWER))
+    X = features[:, : space.channels] @ metric.T
+    metric = _within_class_whitening(X, classes, groups) @ metric
     # Directions in which the scene hardly varies cost time and tell nothing.
-    scene = np.linalg.svd(metric * np.sqrt(space.variances), full_matrices=False)[0]
-    return scaled_view(scene.T[: defaults.SPECTRAL_INPUTS] @ metric, features)
+    directions = np.linalg.svd(metric * np.sqrt(space.variances), full_matrices=False).U.T
+    return _scaled_view(directions[: defaults.SPECTRAL_INPUTS] @ metric, features)
 
 
 def context_view(space: FeatureSpace, features: Array, metric: Metric) -> View:
-    weights = smoothed_weights(space, metric.brightness)
-    own = np.pad(space.mix[0] * weights, (0, len(space.kinds) - len(weights)))
-    diagonal = np.concatenate([own, *(share * weights for share in space.mix[1:])])
+    smoothed = _smoothed_weights(space, metric)
+    own_share, *scale_shares = space.mix
+    own = np.pad(own_share * smoothed, (0, space.channels - len(smoothed)))
+    weights = np.concatenate([own, *(share * smoothed for share in scale_shares)])
     # Layers weigh as much against the smoothed features as against the pixel's own.
-    spread = typical_distance(features * diagonal) / np.sqrt(2)
-    diagonal[: len(own)] += spread * _layer_weights(space, metric)
-    return diagonal_view(diagonal, features)
+    spread = typical_distance(features * weights) / np.sqrt(2)
+    weights[: space.channels] += spread * _layer_weights(space, metric)
+    return _scaled_view(_diagonal(weights), features)
+
+
+def value_view(space: FeatureSpace, features: Array, metric: Metric) -> View:
+    """The pixel's own channels, and the smoothed ones if the metric gives them a weight."""
+    weights = channel_weights(space, metric, defaults.VALUE_BANDS_POWER)
+    if metric.context:
+        smoothed = _smoothed_weights(space, metric)
+        spread = typical_distance(features[:, : len(smoothed)] * smoothed) / np.sqrt(2)
+        scales = [metric.context * share / spread * smoothed for share in space.mix[1:]]
+        weights = np.concatenate([weights, *scales])
+    return _scaled_view(_diagonal(weights), features)
 
 
 def plain_view(space: FeatureSpace, features: Array, metric: Metric) -> View:
     weights = space.weights("plain", defaults.PLAIN_POWER) + _layer_weights(space, metric)
-    return diagonal_view(weights, features)
+    return _scaled_view(_diagonal(weights), features)

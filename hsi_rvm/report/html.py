@@ -8,9 +8,11 @@ from jinja2 import Environment, PackageLoader
 from PIL import Image
 
 from hsi_rvm.arrays import Array
+from hsi_rvm.progress import stop_if_cancelled
 
 
 def data_url(picture: Array) -> str:
+    stop_if_cancelled()
     buffer = io.BytesIO()
     Image.fromarray(picture).save(buffer, "png", compress_level=3)
     return f"data:image/png;base64,{base64.b64encode(buffer.getvalue()).decode()}"

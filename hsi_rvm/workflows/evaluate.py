@@ -1,6 +1,5 @@
 """Scoring a finished map against reference labels."""
 
-import os
 from collections.abc import Mapping
 from dataclasses import replace
 from pathlib import Path
@@ -10,111 +9,147 @@ import numpy as np
 
 from hsi_rvm.arrays import Array
 from hsi_rvm.assess.accuracy import measure_accuracy
-from hsi_rvm.assess.groups import grouped
 from hsi_rvm.assess.outcome import Outcome
+from hsi_rvm.assess.pairing import check_pairing
 from hsi_rvm.assess.results import Results
 from hsi_rvm.assess.splits import distances
 from hsi_rvm.assess.stratified import Areas, area_weighted
-from hsi_rvm.config import Config
 from hsi_rvm.config_file import load_config
 from hsi_rvm.errors import HsiRvmError
 from hsi_rvm.io.cubes.cube import Cube
-from hsi_rvm.io.cubes.formats import open_cube, open_raster
+from hsi_rvm.io.cubes.formats import open_raster
 from hsi_rvm.io.cubes.patches import sample_patches
+from hsi_rvm.io.grid import Window
 from hsi_rvm.io.labels.class_map import Blocks, ClassMap, float_blocks, values_at
-from hsi_rvm.io.labels.classes import Classes
-from hsi_rvm.io.labels.formats import combine, read_files
-from hsi_rvm.io.labels.labels import LabelFile, Labels, Request
-from hsi_rvm.io.labels.strata import STRATUM, read_strata
+from hsi_rvm.io.labels.registry import ClassRegistry
+from hsi_rvm.io.opening import as_image, open_cube
 from hsi_rvm.io.outputs.product import Write
 from hsi_rvm.io.outputs.staging import check_outputs, staged
-from hsi_rvm.io.sources import Source
-from hsi_rvm.legend import UNCLASSIFIED, Legend
+from hsi_rvm.io.sources import FilePath, Source
+from hsi_rvm.keywords import checks_keywords
+from hsi_rvm.legend import UNCLASSIFIED
+from hsi_rvm.report.content import Report
 from hsi_rvm.report.files import REPORT_FILES, write_report
 from hsi_rvm.report.overview import Overview
 from hsi_rvm.samples import Samples
-from hsi_rvm.workflows.design import Sampling, sampling_of
-from hsi_rvm.workflows.pairing import check_pairing, unpaired
+from hsi_rvm.tasks.classes.report import ClassReport
 from hsi_rvm.workflows.preview import Preview
-
-_TRAINED_IT = "the labels that trained this map, so the figures are too good for any other pixel"
-_REMEDY = "Pair them with --rename OLD=NEW, where OLD is a name or an id, or give --match-ids."
+from hsi_rvm.workflows.reference import PAIRING_REMEDY, Reference, read_reference
 
 
-def _by_id_alone(file: LabelFile) -> LabelFile:
-    if any(stated.id is None for stated in file.classes.values()):
-        raise HsiRvmError(
-            f"{file.name} gives no class ids to match. Choose a field of ids with --label-field."
-        )
-    return replace(
-        file, classes={key: stated._replace(name=None) for key, stated in file.classes.items()}
-    )
+def _noted(blocks: Blocks, note: Write) -> Blocks:
+    for window, block in blocks:
+        note(window, block)
+        yield window, block
 
 
-def _stated_legend(file: LabelFile) -> Legend:
-    return Legend(
-        {key if c.id is None else c.id: c.name for key, c in file.classes.items() if c.name}
-    )
+def _confidence_at(
+    confidence: Cube, mapped: ClassMap, samples: Samples, is_mapped: Array, overview: Overview
+) -> Array:
+    def note(window: Window, block: Array) -> None:
+        overview.add("confidence", window, block[None])
+
+    found = values_at(_noted(float_blocks(confidence, mapped.raster), note), samples)
+    in_range = (found >= 0) & (found <= 1)
+    if not in_range[is_mapped].all():
+        raise HsiRvmError("The confidence raster must hold 0 to 1 wherever the map has a class.")
+    return found
 
 
-def _reference(class_map: ClassMap, file: LabelFile, classes: Classes, config: Config) -> Labels:
-    labels = combine([file], classes, config.min_cover)
-    labels.require_some("labels")
-    if (
-        _stated_legend(file).names
-        and not np.isin(labels.samples.target, class_map.legend.ids).any()
-    ):
-        cause = f"{class_map.raster.name} has no class of any name that the labels give"
-        raise unpaired(
-            class_map.legend,
-            labels.legend.completed(np.unique(labels.samples.target)),
-            cause,
-            _REMEDY,
-        )
-    return labels
-
-
-def _gather(
-    mapped: ClassMap, confidence: Cube | None, samples: Samples
-) -> tuple[Overview, Array, Array | None]:
-    """One pass over the map: its overview, and its class and any confidence at each sample."""
-    overview = Overview(mapped.raster.grid, mapped.legend)
-
-    def noted(blocks: Blocks, note: Write) -> Blocks:
-        for window, block in blocks:
-            note(window, block)
-            yield window, block
-
-    predicted, sure = values_at(noted(mapped.blocks(), overview.add_classes), samples), None
-    if (predicted == UNCLASSIFIED).all():
+def _outcome(
+    mapped: ClassMap, confidence: Cube | None, reference: Reference, overview: Overview
+) -> Outcome:
+    """One pass over the map, which also fills its overview."""
+    samples = reference.labels.samples
+    overview.labelled = samples
+    predicted = values_at(_noted(mapped.blocks(), overview.add_classes), samples)
+    is_mapped = predicted != UNCLASSIFIED
+    if not is_mapped.any():
         raise HsiRvmError(
             f"No test label lies on a classified pixel of {mapped.raster.name}. Check both."
         )
+    outcome = Outcome(samples, predicted, is_mapped)
     if confidence:
-        blocks = float_blocks(confidence, mapped.raster)
-        sure = values_at(
-            noted(blocks, lambda w, b: overview.add("confidence", w, b[None])), samples
-        )
-        if not (np.abs(sure[predicted != UNCLASSIFIED] - 0.5) <= 0.5).all():
-            raise HsiRvmError(
-                "The confidence raster must hold 0 to 1 wherever the map has a class."
-            )
-    overview.labelled = samples
-    return overview, predicted, sure
+        found = _confidence_at(confidence, mapped, samples, is_mapped, overview)
+        outcome = replace(outcome, confidence=found)
+    if reference.training:
+        outcome = replace(outcome, distance=distances(samples, reference.training.samples))
+    return outcome
+
+
+def _report(mapped: ClassMap, reference: Reference, outcome: Outcome, overview: Overview) -> Report:
+    labels = reference.labels
+    legend = labels.legend.completed([*mapped.legend.ids, *np.unique(labels.samples.target)])
+    accuracy = measure_accuracy(outcome, np.array(legend.ids))
+    if labels.paired_by_id:
+        check_pairing(accuracy.confusion, mapped.legend, reference.stated, PAIRING_REMEDY)
+    protocol, design, unanswered = reference.sampling
+    areas = None
+    if design:
+        accuracy = area_weighted(accuracy, outcome, design)
+        areas = Areas.of(labels.samples.target, accuracy.confusion.ids, design, unanswered)
+    results = Results(protocol, legend, labels.skipped, outcome.mapped_only())
+    return ClassReport(
+        results, accuracy, overview.tally.areas(legend), areas, reference.trained_the_map
+    )
 
 
 def _write(
-    folder: Path, results: Results, overview: Overview, outcome: Outcome, scene: Cube | None
+    folder: Path, report: Report, overview: Overview, samples: Samples, cube: Cube | None
 ) -> None:
     spectra = None
-    if scene and len(bands := sample_patches(scene).usable()):
-        preview = Preview(scene, bands, outcome.samples).read_all()
-        overview.false_colour, spectra = preview.picture, preview.spectra()
+    bands = sample_patches(cube).usable() if cube else np.zeros(0, int)
+    if cube and len(bands):
+        preview = Preview(cube, bands, samples).read_all()
+        overview.false_colour = preview.picture
+        spectra = preview.spectra()
     with staged([folder / name for name in REPORT_FILES]) as drafts:
-        write_report(drafts[0].parent, results, overview, spectra, outcome)
+        write_report(drafts[0].parent, report, overview, spectra)
 
 
 def assess_map(
+    class_map: Source,
+    labels: Source,
+    *,
+    label_field: str | None,
+    group_field: str | None,
+    train_labels: Source | None,
+    confidence: Source | None,
+    cube: Source | None,
+    config: FilePath | None,
+    rename: Mapping[Any, str] | None,
+    match_ids: bool,
+    min_cover: float | None,
+    output: FilePath | None,
+    overwrite: bool,
+) -> Report:
+    """As `evaluate`, but with the whole report, which the command prints."""
+    given = {"label_field": label_field, "rename": rename or None, "min_cover": min_cover}
+    overrides = {key: value for key, value in given.items() if value is not None}
+    settings = load_config(Path(config) if config else None, overrides)
+    registry = ClassRegistry(settings.legend, settings.rename)
+    mapped = ClassMap.open(open_raster(class_map, labels=True), registry)
+    scene = None if cube is None else as_image(open_cube(cube))
+    mapped.check_cube(scene)
+    sureness = None if confidence is None else open_raster(confidence, labels=True)
+    reference = read_reference(
+        labels, train_labels, mapped, registry, settings, group_field, match_ids
+    )
+    if output is not None:
+        rasters = filter(None, (mapped.raster, scene, sureness))
+        inputs = [*reference.files, *(file for raster in rasters for file in raster.files)]
+        check_outputs([Path(output, name) for name in REPORT_FILES], inputs, overwrite)
+
+    overview = Overview(mapped.raster.grid, mapped.legend)
+    outcome = _outcome(mapped, sureness, reference, overview)
+    report = _report(mapped, reference, outcome, overview)
+    if output is not None:
+        _write(Path(output), report, overview, outcome.samples, scene)
+    return report
+
+
+@checks_keywords
+def evaluate(
     class_map: Source,
     labels: Source,
     *,
@@ -123,87 +158,47 @@ def assess_map(
     train_labels: Source | None = None,
     confidence: Source | None = None,
     cube: Source | None = None,
-    config: str | os.PathLike[str] | None = None,
-    rename: Mapping[str | int, str] | None = None,
+    config: FilePath | None = None,
+    rename: Mapping[Any, str] | None = None,
     match_ids: bool = False,
     min_cover: float | None = None,
-    output: str | os.PathLike[str] | None = None,
+    output: FilePath | None = None,
     overwrite: bool = False,
-) -> Results:
-    given = {"label_field": label_field, "rename": rename, "min_cover": min_cover}
-    overrides = {key: value for key, value in given.items() if value is not None}
-    settings = load_config(Path(config) if config else None, overrides)
-    raster, classes = open_raster(class_map, labels=True), Classes(settings.legend, settings.rename)
-    mapped = ClassMap.open(raster, classes)
-    scene = None if cube is None else open_cube(cube)
-    sureness = None if confidence is None else open_raster(confidence, labels=True)
-    mapped.check_cube(scene)
+) -> dict[str, Any]:
+    """Measure a class map's accuracy. The filled-in points of `sample` give its areas too.
 
-    request = Request(
-        settings.label_field, group_field, settings.named_ids | set(mapped.legend.ids)
-    )
-    (file,) = read_files([labels], raster, request)
-    if strata := read_strata(file.table, file.name):
-        (file,) = read_files([labels], raster, replace(request, group_field=STRATUM))
-    reference = _reference(mapped, _by_id_alone(file) if match_ids else file, classes, settings)
-    paired_by_id = classes.paired_by_id and not match_ids
-    inputs = [path for each in (raster, reference, scene, sureness) if each for path in each.files]
-    trained_it = file.digest in raster.tags.get("labels", "").split() and train_labels is None
-    sampling, training = Sampling("given labels, which may include training pixels"), None
-    if train_labels is not None:
-        files = read_files([train_labels], raster, replace(request, group_field=None))
-        training, sampling = (
-            combine(files, Classes(Legend()), settings.min_cover),
-            Sampling("given test labels"),
-        )
-        reference = reference.without(
-            np.isin(reference.samples.keys, training.samples.keys), "training pixels"
-        )
-        inputs += training.files
-    if strata:
-        reference = reference.without(
-            reference.samples.group >= 0, "points that `sample` did not draw"
-        )
-        sampling = sampling_of(reference.samples, strata, file.skipped["features outside the cube"])
-    reference.require_some("labels")
-    if output is not None:
-        check_outputs([Path(output, name) for name in REPORT_FILES], inputs, overwrite)
+    Parameters
+    ----------
+    class_map : path or array (rows, cols)
+        The map, of class ids.
+    labels : path, array (rows, cols) or GeoDataFrame
+        The reference. Named classes are paired with the map's by name, and others by id.
+    label_field : str, optional
+        The field of the labels that holds their class. The default is the obvious one.
+    group_field : str, optional
+        The field that names independent groups, such as plots, for the intervals.
+    train_labels : as `labels`, optional
+        Leave these out, and count the test pixels beside them.
+    confidence : raster (rows, cols), optional
+        The map's confidence, to test its calibration.
+    cube : raster (rows, cols, bands), optional
+        The map's cube, for the report's false colour and spectra.
+    config : path, optional
+        A TOML file, for its `label_field`, `rename`, `classes` and `min_cover`.
+    rename : dict, optional
+        A new name for each of some classes, by name or id. Classes of one name merge.
+    match_ids : bool
+        Pair classes by id, whatever their names.
+    min_cover : float, default 0.5
+        A polygon labels the pixels of which it covers more than this share.
+    output : path, optional
+        A folder for report.html and the tables.
+    overwrite : bool
+        Replace an earlier report in that folder.
 
-    samples = reference.samples
-    samples = replace(samples, group=np.arange(len(samples))) if strata else grouped(samples)
-    overview, predicted, sure = _gather(mapped, sureness, samples)
-    outcome = Outcome(
-        samples, predicted, sure, distances(samples, training.samples) if training else None
-    )
-    legend = classes.legend.completed([*mapped.legend.ids, *np.unique(samples.target)])
-    accuracy, areas = measure_accuracy(outcome, np.array(legend.ids)), None
-    if paired_by_id:
-        check_pairing(accuracy.confusion, mapped.legend, _stated_legend(file), _REMEDY)
-    if sampling.design:
-        accuracy = area_weighted(accuracy, outcome, sampling.design)
-        areas = Areas.of(
-            samples.target, accuracy.confusion.ids, sampling.design, sampling.unanswered
-        )
-    protocol = _TRAINED_IT if trained_it else sampling.protocol
-    results = Results(
-        protocol,
-        legend,
-        reference.skipped,
-        accuracy,
-        mapped=overview.tally.areas(legend),
-        areas=areas,
-        on_training_labels=trained_it,
-    )
-    if output is not None:
-        _write(Path(output), results, overview, outcome, scene)
-    return results
-
-
-def evaluate(class_map: Source, labels: Source, **options: Any) -> dict[str, Any]:
-    """The accuracy of a map on these labels, as in metrics.json.
-
-    The options are `hsi-rvm evaluate`'s. Pixels in `train_labels` are left out. `confidence` adds
-    the calibration figures, and `cube` adds false colour and spectra to the report, which is
-    written if `output` names a folder. The filled-in points of `sample` give areas too.
+    Returns
+    -------
+    dict
+        As in metrics.json. An interval is [low, high], under its figure's name plus "_interval".
     """
-    return assess_map(class_map, labels, **options).as_dict()
+    return assess_map(**locals()).metrics()

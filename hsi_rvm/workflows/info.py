@@ -10,17 +10,21 @@ from hsi_rvm.arrays import Array
 from hsi_rvm.io.cubes.bands import numbered
 from hsi_rvm.io.cubes.cube import Cube
 from hsi_rvm.io.cubes.formats import open_raster
-from hsi_rvm.io.cubes.libraries import open_library
 from hsi_rvm.io.cubes.patches import sample_patches
+from hsi_rvm.io.cubes.spectra_sample import SpectraSample
+from hsi_rvm.io.fields import Fields
 from hsi_rvm.io.grid import crs_name
-from hsi_rvm.io.labels.classes import Classes
-from hsi_rvm.io.labels.fields import class_column
-from hsi_rvm.io.labels.formats import label_format
-from hsi_rvm.io.labels.labels import LabelFile, Request
+from hsi_rvm.io.labels.columns import UNLABELLED, class_column
+from hsi_rvm.io.labels.formats import LabelFormat
+from hsi_rvm.io.labels.labels import LabelFile, LabelRequest
 from hsi_rvm.io.labels.rasters import read_raster_labels
+from hsi_rvm.io.labels.registry import ClassRegistry
 from hsi_rvm.io.labels.roi import parse_roi, roi_labels
-from hsi_rvm.io.sources import Source, is_path, locate
-from hsi_rvm.io.table import Records, Table
+from hsi_rvm.io.opening import as_image, open_spectral
+from hsi_rvm.io.sources import FilePath, Source, is_path, is_vector, locate
+from hsi_rvm.io.tables.formats import open_table
+from hsi_rvm.io.tables.table import SpectraTable
+from hsi_rvm.keywords import checks_keywords
 from hsi_rvm.legend import Legend
 from hsi_rvm.samples import Samples
 
@@ -29,100 +33,110 @@ _MOST_VALUES = 60  # of a field or a one-band raster, for them to be listed as c
 
 
 def _classes(file: LabelFile) -> list[Facts]:
-    classes = Classes(Legend())
-    ids, counts = np.unique(classes.add([file])[0].samples.target, return_counts=True)
-    entries = classes.legend.completed(ids).as_list()
+    registry = ClassRegistry(Legend())
+    (registered,) = registry.add([file])
+    ids, counts = np.unique(registered.samples.target, return_counts=True)
+    entries = registry.legend.completed(ids).as_list()
     return [
         entry | {"pixels": count} for entry, count in zip(entries, counts.tolist(), strict=True)
     ]
 
 
 def _listed(centres: Array | None) -> list[float | None] | None:
-    return (
-        None
-        if centres is None
-        else [each if each > 0 else None for each in centres.round(4).tolist()]
-    )
+    if centres is None:
+        return None
+    return [each if each > 0 else None for each in centres.round(4).tolist()]
 
 
-def _library(cube: Cube, records: Records) -> Facts:
-    bad = {reason: numbered(bands) for reason, bands in sample_patches(cube).unusable.items()}
-    facts = {
+def _bad_bands(sample: SpectraSample) -> Facts:
+    return {reason: numbered(bands) for reason, bands in sample.unusable.items()}
+
+
+def _table(table: SpectraTable) -> Facts:
+    return {
         "kind": "library",
-        "format": cube.format,
-        "spectra": records.count,
-        "bands": cube.bands.count,
+        "format": table.format,
+        "spectra": len(table),
+        "bands": table.bands.count,
+        "wavelengths_nm": _listed(table.wavelengths),
+        "bad_bands": _bad_bands(table.sample()),
+        "fields": _fields(table.fields),
     }
-    return facts | {
-        "wavelengths_nm": _listed(cube.wavelengths),
-        "bad_bands": bad,
-        "fields": _fields(records.table),
-    }
+
+
+def _holds_classes(cube: Cube, stored: Array) -> bool:
+    if cube.bands.count != 1:
+        return False
+    values = np.unique(stored)
+    are_few = len(values) <= _MOST_VALUES or bool(cube.legend.names)
+    return are_few and not (values % 1).any()
 
 
 def _raster(cube: Cube) -> Facts:
-    if cube.grid.records:
-        return _library(cube, cube.grid.records)
-    sample, grid, centres = sample_patches(cube), cube.grid, cube.wavelengths
+    sample = sample_patches(cube)
     usable = sample.usable() if cube.bands.count > 1 else np.zeros(1, int)
     valid = sample.valid(usable) if len(usable) else sample.live
+    grid = cube.grid
+    is_number = cube.nodata is None or np.isfinite(cube.nodata)  # JSON has no NaN
     facts: Facts = {
         "kind": "cube",
         "format": cube.format,
-        **dict(zip(("rows", "cols", "bands"), cube.shape, strict=True)),
+        "rows": grid.rows,
+        "cols": grid.cols,
+        "bands": cube.bands.count,
         "dtype": cube.dtype.name,
-        "nodata": cube.nodata
-        if cube.nodata is None or np.isfinite(cube.nodata)
-        else str(cube.nodata),
+        "nodata": cube.nodata if is_number else str(cube.nodata),
         "gain": float(np.median(cube.bands.gains)),
-        "wavelengths_nm": _listed(centres),
-        "bad_bands": {reason: numbered(bands) for reason, bands in sample.unusable.items()},
-        **({"cloud_pixels": cube.cloud_pixels()} if cube.clouds else {}),
+        "wavelengths_nm": _listed(cube.wavelengths),
+        "bad_bands": _bad_bands(sample),
         "valid_share": float(valid.sum() / sample.looked_at),
-        "crs": grid.crs and crs_name(grid.crs),
+        "crs": crs_name(grid.crs) if grid.crs else None,
         "transform": None if grid.transform is None else list(grid.transform)[:6],
         "control_points": len(grid.gcps),
     }
-    values = np.unique(sample.stored[valid]) if cube.bands.count == 1 else None
-    if (
-        values is not None
-        and (len(values) <= _MOST_VALUES or cube.legend.names)
-        and not (values % 1).any()
-    ):
-        facts |= {"kind": "labels", "classes": _classes(read_raster_labels(cube, cube, Request()))}
+    if cube.clouds:
+        facts["cloud_pixels"] = cube.cloud_pixels()
+    if _holds_classes(cube, sample.stored[valid]):
+        facts["kind"] = "labels"
+        facts["classes"] = _classes(read_raster_labels(cube, cube, LabelRequest()))
         del facts["bad_bands"], facts["gain"], facts["valid_share"]
     return facts
 
 
-def _fields(table: Table) -> Facts:
-    counted = {field: np.unique(cells, return_counts=True) for field, cells in table.items()}
+def _counted(cells: list[str]) -> Facts | str:
+    values, counts = np.unique(cells, return_counts=True)
+    if len(values) > _MOST_VALUES:
+        return f"{len(values):,} values"
+    return dict(zip(values.tolist(), counts.tolist(), strict=True))
+
+
+def _fields(fields: Fields) -> Facts:
+    return {field: _counted(cells) for field, cells in fields.items()}
+
+
+def _shapes(source: Source) -> Facts:
+    from hsi_rvm.io.vectors.formats import open_shapes  # pyogrio is slow to import
+
+    table = open_shapes(source)
     return {
-        field: dict(zip(values.tolist(), counts.tolist(), strict=True))
-        if len(values) <= _MOST_VALUES
-        else f"{len(values):,} values"
-        for field, (values, counts) in counted.items()
+        "kind": "labels",
+        "layer": table.name,
+        "features": len(table.shapes),
+        "crs": crs_name(table.crs) if table.crs else None,
+        "fields": _fields(table.fields),
     }
 
 
-def _vectors(source: Source) -> Facts:
-    from hsi_rvm.io.layers import open_layer
-
-    layer = open_layer(source)
-    facts = {"kind": "labels", "layer": layer.name, "features": len(layer.shapes)}
-    return facts | {"crs": layer.crs and crs_name(layer.crs), "fields": _fields(layer.table)}
-
-
 def _points(path: Path) -> Facts:
-    from hsi_rvm.io.labels.points import point_table
+    from hsi_rvm.io.labels.points import point_fields  # pyogrio is slow to import
 
-    table = point_table(path)
-    facts: Facts = {"kind": "labels", "fields": _fields(table)}
-    if "class" in table:
-        column = class_column({"class": table["class"]}, "class", path)
-        keys = column.keys[column.keys >= 0]
-        facts["classes"] = _classes(
-            LabelFile(str(path), Samples.at(keys, keys, keys), column.classes)
-        )
+    fields = point_fields(path)
+    facts: Facts = {"kind": "labels", "fields": _fields(fields)}
+    if "class" in fields:
+        column = class_column({"class": fields["class"]}, "class", path)
+        rows = np.flatnonzero(column.keys != UNLABELLED)
+        samples = Samples.of_rows(rows, target=column.keys[rows])
+        facts["classes"] = _classes(LabelFile(str(path), samples, column.classes))
     return facts
 
 
@@ -135,34 +149,55 @@ def _is_product(path: Path) -> bool:
 
 
 def _model(path: Path) -> Facts:
-    from hsi_rvm.model.store import read_model
+    from hsi_rvm.model.store import read_model  # numba is slow to import
+    from hsi_rvm.tasks.commands import mapped_facts
 
     model, format_version = read_model(path)
-    centres = model.sensor.wavelengths
     return {
         "kind": "model",
         "format_version": format_version,
         "bands": model.sensor.count,
-        "wavelengths_nm": _listed(centres),
+        "wavelengths_nm": _listed(model.sensor.wavelengths),
         "stages": model.describe(),
         "layers": [layer.name for layer in model.extractor.layers],
-        **({"outputs": model.outputs} if model.outputs else {}),
+        **mapped_facts(model),
         "origin": model.origin,
-        "classes": model.legend.as_list(),
     }
 
 
-def info(file: Source) -> Facts:
-    """What `hsi-rvm info --json` prints."""
-    path, kind = locate(file)[0] if is_path(file) else Path(), label_format(file)
-    if is_path(file) and (path.suffix.lower() == ".npz" or (path / "model.npz").is_file()):
+def _file(file: FilePath) -> Facts:
+    path, part = locate(file)
+    if path.suffix.lower() == ".npz" or (path / "model.npz").is_file():
         return _model(path)
-    if kind and is_path(file) and (library := open_library(*locate(file))):
-        return _raster(library)
-    if kind == "vectors" and not _is_product(path):
-        return _vectors(file)
-    if kind == "points":
+    table = open_table(path, part)
+    if table is not None:
+        return _table(table)
+    kind = LabelFormat.of(file)
+    if kind == LabelFormat.SHAPES and not _is_product(path):
+        return _shapes(file)
+    if kind == LabelFormat.POINTS:
         return _points(path)
-    if kind == "roi":
+    if kind == LabelFormat.ROI_TEXT:
         return {"kind": "labels", "classes": _classes(roi_labels(parse_roi(path), path))}
-    return _raster(open_raster(file))
+    return _raster(as_image(open_spectral(file, labels=None)))
+
+
+@checks_keywords
+def info(file: Source) -> dict[str, Any]:
+    """Describe a cube, a library, labels or a model.
+
+    Parameters
+    ----------
+    file : path, array, xarray object, GeoDataFrame, or what `open_cube` returns
+        For a model, its file or the folder that `train` wrote.
+
+    Returns
+    -------
+    dict
+        What `hsi-rvm info --json` prints. Its "kind" is "cube", "library", "labels" or "model".
+    """
+    if is_path(file):
+        return _file(file)
+    if isinstance(file, SpectraTable):
+        return _table(file)
+    return _shapes(file) if is_vector(file) else _raster(open_raster(file))

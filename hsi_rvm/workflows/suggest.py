@@ -1,6 +1,5 @@
 """Which pixels to label next."""
 
-import os
 from collections.abc import Sequence
 
 import numpy as np
@@ -9,19 +8,19 @@ from hsi_rvm.arrays import Array
 from hsi_rvm.compute.threads import single_threaded_blas
 from hsi_rvm.errors import HsiRvmError
 from hsi_rvm.io.cubes.cube import Cube
-from hsi_rvm.io.cubes.formats import open_cube
 from hsi_rvm.io.cubes.patches import sample_patches
 from hsi_rvm.io.labels.formats import read_files
-from hsi_rvm.io.labels.labels import LabelFile, Request
-from hsi_rvm.io.sources import Source, listed
+from hsi_rvm.io.labels.labels import LabelFile, LabelRequest
+from hsi_rvm.io.opening import as_image, open_cube, with_mask
+from hsi_rvm.io.sources import FilePath, Source, listed
+from hsi_rvm.keywords import checks_keywords
 from hsi_rvm.learn.querying import most_useful
-from hsi_rvm.model.blend import Prediction
-from hsi_rvm.model.gather import predictions_at
+from hsi_rvm.model.matched import MatchedModel
 from hsi_rvm.model.model import Model
 from hsi_rvm.model.store import as_model
 from hsi_rvm.samples import Samples
-from hsi_rvm.workflows.chips import PointFiles
-from hsi_rvm.workflows.classify.matching import match_cube
+from hsi_rvm.tasks.commands import require_suggestions
+from hsi_rvm.workflows.point_files import PointFiles
 
 MOST = 1000
 _CANDIDATES = 20_000  # pixels with data
@@ -29,9 +28,11 @@ _CANDIDATES = 20_000  # pixels with data
 
 def _candidates(cube: Cube, known: list[LabelFile], rng: np.random.Generator) -> Samples:
     """Random unlabelled pixels that the cube's mask keeps."""
-    sample, area = sample_patches(cube, 4), cube.grid.rows * cube.grid.cols
-    share = max(sample.live.sum() / sample.looked_at, 0.05)
-    flat = np.sort(rng.choice(area, min(int(_CANDIDATES / share), area), replace=False))
+    sample = sample_patches(cube, 4)
+    live_share = max(sample.live.sum() / sample.looked_at, 0.05)
+    area = cube.grid.whole.size
+    count = min(int(_CANDIDATES / live_share), area)
+    flat = np.sort(rng.choice(area, count, replace=False))
     drawn = Samples.at(*np.divmod(flat, cube.grid.cols))
     for file in known:
         drawn = drawn.take(~np.isin(drawn.keys, file.samples.keys))
@@ -40,15 +41,40 @@ def _candidates(cube: Cube, known: list[LabelFile], rng: np.random.Generator) ->
     return drawn.take(cube.mask.keeps_at(drawn.row, drawn.col))
 
 
+def _best(
+    matched: MatchedModel, candidates: Samples, n: int, rng: np.random.Generator, jobs: int | None
+) -> dict[str, Array]:
+    nothing = HsiRvmError(f"{matched.cube.name} has no unlabelled pixel with data. Check the mask.")
+    if not len(candidates):
+        raise nothing
+    predictor = matched.predictor
+    valid, planes = matched.scene.predictions_at(predictor, candidates, jobs)
+    if not valid.any():
+        raise nothing
+    inputs = planes["inputs"][:, valid].T
+    probabilities = planes["probabilities"][:, valid].T
+    labelled = predictor.head.all_experts[-1].prototypes.vectors
+    best = most_useful(inputs, probabilities, labelled, n, rng)
+    chosen = candidates.take(np.flatnonzero(valid)[best])
+    names = np.array(list(predictor.legend.names.values()), object)
+    return {
+        "row": chosen.row.astype(int),
+        "col": chosen.col.astype(int),
+        "predicted": names[probabilities[best].argmax(axis=1)],
+        "confidence": probabilities[best].max(axis=1).astype(float).round(3),
+    }
+
+
+@checks_keywords
 def suggest(
     cube: Source,
-    model: Model | str | os.PathLike[str] = "run",
+    model: Model | FilePath = "run",
     n: int = 20,
-    output: str | os.PathLike[str] | None = None,
+    output: FilePath | None = None,
     *,
     labels: Source | Sequence[Source] = (),
     label_field: str | None = None,
-    page: str | os.PathLike[str] | None = None,
+    page: FilePath | None = None,
     layer: Source | Sequence[Source] = (),
     mask: Source | None = None,
     nodata: float | None = None,
@@ -62,55 +88,70 @@ def suggest(
     jobs: int | None = None,
     overwrite: bool = False,
 ) -> dict[str, Array]:
-    """The `n` most useful pixels to label, best first: "row", "col", "predicted" and "confidence".
+    """Find the most useful pixels to label next.
 
-    They are written to `output` if it names a .gpkg or .csv file. `page` is an HTML file.
-    Pixels in `labels`, and those where `mask` is 0, are never suggested.
+    Parameters
+    ----------
+    cube : path, array (rows, cols, bands), xarray object or Cube
+        Where to look.
+    model : Model or path
+        A model of classes, its file, or the folder that `train` wrote.
+    n : int
+        How many pixels.
+    output : path, optional
+        A .gpkg or .csv file for the points, with an empty field "class" to fill in.
+    labels : path, array (rows, cols), GeoDataFrame, or a list of them
+        The labels so far, whose pixels are never suggested.
+    label_field : str, optional
+        The field of those labels that holds their class.
+    page : path, optional
+        An HTML file on which to label the points.
+    layer : raster or list of rasters
+        Each extra layer that the model was trained with.
+    mask : raster (rows, cols) or polygons, optional
+        Pixels where it is 0, or outside the polygons, are never suggested.
+    nodata : float, optional
+        The stored value that means no data, in place of the file's own.
+    white, dark : raster (lines, cols, bands), optional
+        A laboratory scan's references, which turn it into reflectance.
+    keep_clouds : bool
+        Do not mask by the product's cloud flags.
+    gain : float, optional
+        Multiply the cube by this to reach the model's units, and skip the check of units.
+    align : bool
+        Correct a cube whose radiometry differs from the training scene's.
+    force : bool
+        Use even a cube that the model does not recognise.
+    seed : int
+        Of the random draw of candidates.
+    jobs : int, optional
+        Threads. The default is all cores.
+    overwrite : bool
+        Replace earlier files.
+
+    Returns
+    -------
+    dict of arrays (n,)
+        "row", "col", "predicted" and "confidence", with the most useful pixel first.
     """
     if not 1 <= n <= MOST:
         raise HsiRvmError(f"n is {n}. Ask for 1 to {MOST} pixels at a time.")
-    fitted, inputs = as_model(model)
-    if fitted.outputs:
-        raise HsiRvmError(
-            "`suggest` needs a model of classes. Label where `predict --uncertainty` is high."
-        )
+    fitted, model_files = as_model(model)
+    require_suggestions(fitted)
     opened = open_cube(
         cube, white=white, dark=dark, keep_clouds=keep_clouds, nodata=nodata, layer=layer
     )
-    if opened.grid.records:
-        raise HsiRvmError(f"{opened.name} is a table. Classify it, and label its least sure rows.")
-    masked = open_cube(opened, mask=mask)
-    known = read_files(
-        listed(labels), opened, Request(label_field, named_ids=frozenset(fitted.legend.ids))
-    )
-    inputs += [*masked.files, *(path for file in known for path in file.files)]
+    image = as_image(opened, "Classify it, and label its least sure rows.")
+    masked = with_mask(image, mask)
+    request = LabelRequest(label_field, named_ids=frozenset(fitted.legend.ids))
+    known = read_files(listed(labels), image, request)
+    inputs = [*model_files, *masked.files, *(path for file in known for path in file.files)]
     files = PointFiles.checked(output, page, n, inputs, overwrite)
 
     rng = np.random.default_rng(seed)
     with single_threaded_blas():
-        matched = match_cube(fitted, opened, gain, align, force)
         # The mask limits where to ask. The context still sees past it, as it did in training.
-        candidates = _candidates(masked, known, rng)
-        found = (
-            predictions_at(matched.model, matched.source, candidates, jobs)
-            if len(candidates)
-            else None
-        )
-        if found is None or not found[0].any():
-            raise HsiRvmError(f"{opened.name} has no unlabelled pixel with data. Check the mask.")
-        valid, prediction = found
-        assert isinstance(prediction, Prediction)
-        probabilities, expert = prediction.probabilities[:, valid].T, matched.model.head.experts[-1]
-        best = most_useful(
-            prediction.inputs[:, valid].T, probabilities, expert.prototypes.vectors, n, rng
-        )
-    chosen = candidates.take(np.flatnonzero(valid)[best])
-    names = list(fitted.legend.names.values())
-    table = {
-        "row": chosen.row.astype(int),
-        "col": chosen.col.astype(int),
-        "predicted": np.array(names, object)[probabilities[best].argmax(axis=1)],
-        "confidence": probabilities[best].max(axis=1).astype(float).round(3),
-    }
-    files.write(table, "suggestions", opened.grid, opened, names)
+        matched = fitted.matcher(gain, align, force).to_cube(image)
+        table = _best(matched, _candidates(masked, known, rng), n, rng, jobs)
+    files.write(table, "suggestions", image.grid, image, fitted.names)
     return table

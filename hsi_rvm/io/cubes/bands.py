@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -41,32 +41,48 @@ class Bands:
         return len(self.gains)
 
     def take(self, index: Array) -> "Bands":
-        centres, fwhm = (
-            None if each is None else each[index] for each in (self.wavelengths, self.fwhm)
+        return Bands(
+            self.gains[index],
+            self.offsets[index],
+            self.good[index],
+            None if self.wavelengths is None else self.wavelengths[index],
+            None if self.fwhm is None else self.fwhm[index],
+            tuple(self.names[band] for band in index) if self.names else (),
         )
-        names = tuple(self.names[band] for band in index) if self.names else ()
-        return Bands(self.gains[index], self.offsets[index], self.good[index], centres, fwhm, names)
+
+    def unscaled(self) -> "Bands":
+        """For values to which the gains and offsets have been applied."""
+        return replace(self, gains=np.ones(self.count), offsets=np.zeros(self.count))
 
     def completed_by(self, other: "Bands") -> "Bands":
         """With what another description of the same bands says, where this one is silent."""
-        scaled = self if (self.gains != 1).any() or self.offsets.any() else other
+        is_scaled = (self.gains != 1).any() or self.offsets.any()
+        scaled = self if is_scaled else other
         placed = other if self.wavelengths is None else self
-        fwhm = other.fwhm if placed.fwhm is None and other.wavelengths is not None else placed.fwhm
-        good, names = self.good & other.good, self.names or other.names
+        fwhm = placed.fwhm
+        if fwhm is None and other.wavelengths is not None:
+            fwhm = other.fwhm
+        good = self.good & other.good
+        names = self.names or other.names
         return Bands(scaled.gains, scaled.offsets, good, placed.wavelengths, fwhm, names)
 
 
-def unit_length(units: str) -> float | None:
-    """The nanometres in a stated unit."""
+def _nanometres_in(units: str) -> float | None:
     word = units.strip().lower()
     return next((size for pattern, size in _UNITS.items() if re.fullmatch(pattern, word)), None)
 
 
 def _factor(wavelengths: Array, units: str) -> float | None:
     """What takes stated values to nanometres. Headers often name one of nm and um for the other."""
-    stated, longest = unit_length(units), np.nanmax(wavelengths)
+    stated = _nanometres_in(units)
+    longest = np.nanmax(wavelengths)
     mistaken = (stated == 1 and longest < 100) or (stated == 1000 and longest > 300)
     return None if mistaken else stated
+
+
+def _only_count_bands(wavelengths: Array, units: str) -> bool:
+    counting = len(wavelengths) > 1 and wavelengths[0] <= 1 and all(np.diff(wavelengths) == 1)
+    return counting or units.strip().lower() == "index"
 
 
 def in_nanometres(
@@ -77,36 +93,38 @@ def in_nanometres(
     Without credible units, their size tells micrometres from nanometres.
     """
     if wavelengths is None:
-        wavelengths, units = _from_names(names), ""
-    if wavelengths is None or not (known := np.isfinite(wavelengths) & (wavelengths > 0)).any():
+        wavelengths = _from_names(names)
+        units = ""
+    if wavelengths is None or _only_count_bands(wavelengths, units):
         return None, None
-    counts_bands = len(wavelengths) > 1 and wavelengths[0] <= 1 and all(np.diff(wavelengths) == 1)
-    if counts_bands or units.strip().lower() == "index":
+    known = np.isfinite(wavelengths) & (wavelengths > 0)
+    if not known.any():
         return None, None
     wavelengths = np.where(known, wavelengths, np.nan)
     if units.strip().lower().startswith("wavenumber"):
         return 1e7 / wavelengths.clip(1e-9), None
     stated = _factor(wavelengths, units)
-    factor = stated or (1000 if np.nanmax(wavelengths) < 100 else 1)
+    guessed = 1000 if np.nanmax(wavelengths) < 100 else 1
+    factor = stated or guessed
     if fwhm is None or not (np.isfinite(fwhm[known]) & (fwhm[known] > 0)).all():
         return wavelengths * factor, None
-    in_micrometres = fwhm[known].max() < (1 if factor == 1000 else 0.2)
-    return wavelengths * factor, np.where(known, fwhm, np.nan) * (stated or 1000**in_micrometres)
+    widest_in_micrometres = 1 if factor == 1000 else 0.2
+    guessed_for_widths = 1000 if fwhm[known].max() < widest_in_micrometres else 1
+    return wavelengths * factor, np.where(known, fwhm, np.nan) * (stated or guessed_for_widths)
 
 
 def _from_names(names: Sequence[str]) -> Array | None:
     with_units = [_IN_NAME.search(name) for name in names]
-    if 2 * sum(map(bool, with_units)) > len(names):
+    if sum(map(bool, with_units)) > len(names) / 2:
         return np.array([found[1] if found else np.nan for found in with_units], float)
-    bare = [found[1] for name in names if (found := _BARE.fullmatch(name.strip()))]
-    if not names or len(bare) < len(names):
+    bare = [_BARE.fullmatch(name.strip()) for name in names]
+    if not names or not all(bare):
         return None
-    values = np.array(bare, float)
+    values = np.array([found[1] for found in bare if found], float)
     # "Band 301" counts bands; "560.84" and "400, 410, 420" measure them.
-    measured = (values % 1).any() or (
-        values.min() >= 300 and np.median(np.diff(values, prepend=0)) > 1
-    )
-    return values if measured else None
+    has_decimals = (values % 1).any()
+    takes_strides = values.min() >= 300 and np.median(np.diff(values, prepend=0)) > 1
+    return values if has_decimals or takes_strides else None
 
 
 def runs(indices: Array) -> list[slice]:

@@ -2,7 +2,10 @@
 
 import logging
 import re
+from collections.abc import Mapping, Sequence
 from contextlib import suppress
+from dataclasses import replace
+from typing import Any, NamedTuple
 
 import numpy as np
 from affine import Affine
@@ -26,43 +29,43 @@ _WAVELENGTHS = ("wavelength", "wavelengths", "wl", "wvl", "lambda")
 _GRID_MAPPINGS = ("spatial_ref", "crs", "transverse_mercator", "projection")
 
 
-def _listed(
-    variable: Variable, others: Variables, names: tuple[str, ...]
-) -> list[tuple[Array, str, str]]:
-    """Each list of numbers by one of these names, nearest first: values, dimension and units."""
-    own = [
-        (np.ravel(variable.attributes[name]), name) for name in names if name in variable.attributes
-    ]
-    found = [
-        (values, "", text(variable.attributes.get(f"{name}_units", ""))) for values, name in own
-    ]
-    lists = [
-        each
-        for each in others.values()
-        if each.name in names and 1 < max(each.shape, default=0) == np.prod(each.shape)
-    ]
-    for each in sorted(
-        lists, key=lambda each: each.key.rpartition("/")[0] != variable.key.rpartition("/")[0]
-    ):
-        found.append(
-            (each.values().ravel(), each.dimensions[0], text(each.attributes.get("units", "")))
-        )
-    return [(values.astype(float), *rest) for values, *rest in found if values.dtype.kind in "uif"]  # type: ignore[misc]
+class _NumberList(NamedTuple):
+    values: Array
+    dimension: str
+    units: str
+
+
+def _number_lists(variable: Variable, others: Variables, names: Sequence[str]) -> list[_NumberList]:
+    """Each list of numbers by one of these names: the variable's own first, then its group's."""
+    found = []
+    for name in names:
+        if name in variable.attributes:
+            units = text(variable.attributes.get(f"{name}_units", ""))
+            found.append(_NumberList(np.ravel(variable.attributes[name]), "", units))
+    named = [each for each in others.values() if each.name in names and each.is_list]
+    for each in sorted(named, key=lambda each: each.group != variable.group):
+        units = text(each.attributes.get("units", ""))
+        found.append(_NumberList(each.values().ravel(), each.dimensions[0], units))
+    numeric = [each for each in found if each.values.dtype.kind in "uif"]
+    return [each._replace(values=each.values.astype(float)) for each in numeric]
+
+
+def _is_spatial(dimension: str) -> bool:
+    return bool(_ROW.fullmatch(dimension) or _COL.fullmatch(dimension))
 
 
 def _band_axis(
     variable: Variable, others: Variables, axes: list[int], count: int | None
 ) -> int | None:
-    names, lists = variable.dimensions, _listed(variable, others, _WAVELENGTHS)
-    lengths = [len(values) for values, _, _ in lists] + [count]
+    """By the first of these signs that only one axis shows."""
+    names = variable.dimensions
+    lists = _number_lists(variable, others, _WAVELENGTHS)
+    listed_along = {each.dimension for each in lists if each.dimension}
+    lengths = [count, *(len(each.values) for each in lists)]
     for fitting in (
         [axis for axis in axes if _BAND.fullmatch(names[axis])],
-        [
-            axis
-            for axis in axes
-            if names[axis] and names[axis] in (dimension for _, dimension, _ in lists)
-        ],
-        [axis for axis in axes if not (_ROW.fullmatch(names[axis]) or _COL.fullmatch(names[axis]))],
+        [axis for axis in axes if names[axis] in listed_along],
+        [axis for axis in axes if not _is_spatial(names[axis])],
         [axis for axis in axes if variable.shape[axis] in lengths],
         [axis for axis in axes if variable.shape[axis] == 1],
     ):
@@ -75,10 +78,10 @@ def find_axes(
     variable: Variable, others: Variables, name: str, bands: int | None
 ) -> tuple[int, ...]:
     """The axes of rows, columns and any bands. `bands` is their count, if the user gave one."""
-    axes, names = list(range(len(variable.shape))), variable.dimensions
-    for axis in sorted(
-        axes, key=lambda axis: bool(_ROW.fullmatch(names[axis]) or _COL.fullmatch(names[axis]))
-    ):
+    names = variable.dimensions
+    axes = list(range(len(names)))
+    spatial_last = sorted(axes, key=lambda axis: _is_spatial(names[axis]))
+    for axis in spatial_last:
         if len(axes) > 3 and variable.shape[axis] == 1:
             axes.remove(axis)
     band = _band_axis(variable, others, axes, bands) if len(axes) == 3 else None
@@ -93,72 +96,72 @@ def find_axes(
     return (rows, cols) if band is None else (rows, cols, band)
 
 
-def _coordinate(others: Variables, dimension: str, length: int) -> Variable | None:
-    fitting = (
-        each for each in others.values() if each.name == dimension and each.shape == (length,)
-    )
-    return next(fitting, None)
+def _coordinate(variable: Variable, others: Variables, axis: int) -> Variable | None:
+    for each in others.values():
+        if each.name == variable.dimensions[axis] and each.shape == (variable.shape[axis],):
+            return each
+    return None
 
 
 def find_bands(variable: Variable, others: Variables, axis: int | None) -> Bands:
     count = 1 if axis is None else variable.shape[axis]
 
-    def listed(*names: str) -> tuple[Array | None, str]:
-        fitting = (
-            (v, units) for v, _, units in _listed(variable, others, names) if len(v) == count
-        )
-        return next(fitting, (None, ""))
+    def for_each_band(*names: str) -> tuple[Array | None, str]:
+        for each in _number_lists(variable, others, names):
+            if len(each.values) == count:
+                return each.values, each.units
+        return None, ""
 
-    (centres, units), labels = (
-        listed(*_WAVELENGTHS),
-        np.ravel(variable.attributes.get("long_name", [])),
-    )
-    if axis is not None and (coordinate := _coordinate(others, variable.dimensions[axis], count)):
-        values, stated = coordinate.values(), text(coordinate.attributes.get("units", ""))
+    centres, units = for_each_band(*_WAVELENGTHS)
+    labels = np.ravel(variable.attributes.get("long_name", []))
+    coordinate = None if axis is None else _coordinate(variable, others, axis)
+    if coordinate:
+        values = coordinate.values()
+        stated = text(coordinate.attributes.get("units", ""))
         if values.dtype.kind not in "uif":
             labels = values
         elif centres is None and (stated or values.dtype.kind == "f" or values.min() >= 300):
-            centres, units = values.astype(float), stated
-    names = tuple(map(text, labels)) if len(labels) == count > 1 else ()
-    gains, offsets, good = (
-        listed("scales")[0],
-        listed("offsets")[0],
-        listed("good_wavelengths", "bbl")[0],
-    )
+            centres = values.astype(float)
+            units = stated
+    names = tuple(map(text, labels)) if count > 1 and len(labels) == count else ()
+    gains, _ = for_each_band("scales")
+    offsets, _ = for_each_band("offsets")
+    good, _ = for_each_band("good_wavelengths", "bbl")
+    fwhm, _ = for_each_band("fwhm")
     return Bands(
         np.full(count, variable.number("scale_factor") or 1.0) if gains is None else gains,
         np.full(count, variable.number("add_offset") or 0.0) if offsets is None else offsets,
         np.ones(count, bool) if good is None else good != 0,
-        *in_nanometres(centres, listed("fwhm")[0], units, names),
+        *in_nanometres(centres, fwhm, units, names),
         names,
     )
 
 
-def _crs(mapping: Variable | None, dimension: str) -> CRS | None:
-    attributes = mapping.attributes if mapping else {}
+def _plain(attribute: Any) -> Any:
+    """As the text, number or list that pyproj takes."""
+    is_text = np.asarray(attribute).dtype.kind in "SUO"
+    return text(attribute) if is_text else np.squeeze(attribute).tolist()
+
+
+def _crs(mapping: Mapping[str, Any], dimension: str) -> CRS | None:
     with suppress(CRSError):
         for key in ("crs_wkt", "spatial_ref"):
-            if key in attributes:
-                return CRS.from_user_input(text(attributes[key]))
-    if "grid_mapping_name" in attributes:
+            if key in mapping:
+                return CRS.from_user_input(text(mapping[key]))
+    if "grid_mapping_name" in mapping:
         import pyproj  # slow to import
 
-        plain = {
-            k: text(v) if np.asarray(v).dtype.kind in "SUO" else np.squeeze(v).tolist()
-            for k, v in attributes.items()
-        }
+        parameters = {key: _plain(value) for key, value in mapping.items()}
         with suppress(pyproj.exceptions.CRSError, KeyError):
-            return CRS.from_wkt(pyproj.CRS.from_cf(plain).to_wkt())
+            return CRS.from_wkt(pyproj.CRS.from_cf(parameters).to_wkt())
     return LONGITUDE_LATITUDE if dimension.startswith("lon") else None
 
 
 def _centres(variable: Variable, others: Variables, axis: int) -> Array | None:
-    dimension = variable.dimensions[axis]
-    found = (
-        _coordinate(others, dimension, variable.shape[axis])
-        if _ON_THE_MAP.fullmatch(dimension)
-        else None
-    )
+    """The map coordinates of the pixels along an axis."""
+    if not _ON_THE_MAP.fullmatch(variable.dimensions[axis]):
+        return None
+    found = _coordinate(variable, others, axis)
     return found.values().astype(float) if found and found.dtype.kind in "uif" else None
 
 
@@ -171,41 +174,57 @@ def _fits(transform: Affine, x: Array, y: Array) -> bool:
     return True
 
 
+def _grid_mapping(variable: Variable, others: Variables) -> Mapping[str, Any]:
+    """The attributes of the variable that says where the array lies."""
+    named = text(variable.attributes.get("grid_mapping", "")).lower()
+    for name in (named, *_GRID_MAPPINGS):
+        for each in others.values():
+            if each.name == name:
+                return each.attributes
+    return {}
+
+
+def _stated_transform(mapping: Mapping[str, Any]) -> Affine | None:
+    numbers = re.findall(r"[-+]?[0-9.]+(?:e[-+]?[0-9]+)?", text(mapping.get("geotransform", "")))
+    return Affine.from_gdal(*map(float, numbers)) if len(numbers) == 6 else None
+
+
+def _count_pixels(centres: Array) -> bool:
+    return bool(centres[0] <= 1 and (np.diff(centres) == 1).all())
+
+
+def _transform_through(x: Array, y: Array) -> Affine:
+    across = (x[-1] - x[0]) / max(len(x) - 1, 1)
+    down = (y[-1] - y[0]) / max(len(y) - 1, 1)
+    return Affine(across, 0, x[0] - across / 2, 0, down, y[0] - down / 2)
+
+
 def find_grid(
     variable: Variable, others: Variables, axes: tuple[int, ...], north_up: bool
 ) -> tuple[Grid, bool]:
     """The grid, and whether its rows are the array's in reverse."""
-    names = (text(variable.attributes.get("grid_mapping", "")).lower(), *_GRID_MAPPINGS)
-    mapping = next((each for name in names for each in others.values() if each.name == name), None)
-    numbers = (
-        re.findall(
-            r"[-+]?[0-9.]+(?:e[-+]?[0-9]+)?", text(mapping.attributes.get("geotransform", ""))
-        )
-        if mapping
-        else []
-    )
-    stated = Affine.from_gdal(*map(float, numbers)) if len(numbers) == 6 else None
-    size, crs = (
-        (variable.shape[axes[0]], variable.shape[axes[1]]),
-        _crs(mapping, variable.dimensions[axes[1]]),
-    )
-    y, x = (_centres(variable, others, axis) for axis in axes[:2])
+    row_axis, col_axis = axes[:2]
+    unplaced = Grid(variable.shape[row_axis], variable.shape[col_axis])
+    mapping = _grid_mapping(variable, others)
+    stated = _stated_transform(mapping)
+    crs = _crs(mapping, variable.dimensions[col_axis])
+    y = _centres(variable, others, row_axis)
+    x = _centres(variable, others, col_axis)
     if x is None or y is None:
-        return Grid(*size, crs, None if stated is None or stated.is_identity else stated), False
-    if crs is None and all(each[0] <= 1 and (np.diff(each) == 1).all() for each in (x, y)):
-        return Grid(*size), False  # the coordinates only count pixels
+        transform = None if stated is None or stated.is_identity else stated
+        return replace(unplaced, crs=crs, transform=transform), False
+    if crs is None and _count_pixels(x) and _count_pixels(y):
+        return unplaced, False
     flipped = north_up and y[-1] > y[0]
-    y = y[::-1] if flipped else y
-    if stated and _fits(stated, x, y):
-        return Grid(*size, crs, stated), flipped
-    across, down = ((each[-1] - each[0]) / max(len(each) - 1, 1) for each in (x, y))
-    transform = Affine(across, 0, x[0] - across / 2, 0, down, y[0] - down / 2)
-    if _fits(transform, x, y):
-        return Grid(*size, crs, transform), flipped
+    if flipped:
+        y = y[::-1]
+    for transform in (stated, _transform_through(x, y)):
+        if transform and _fits(transform, x, y):
+            return replace(unplaced, crs=crs, transform=transform), flipped
     log.warning(
         "%s: its coordinates are not evenly spaced, so it has no georeferencing.", variable.key
     )
-    return Grid(*size), False
+    return unplaced, False
 
 
 def variable_cube(
@@ -224,7 +243,7 @@ def variable_cube(
         grid,
         find_bands(variable, others, axes[2] if len(axes) == 3 else None),
         variable.dtype.newbyteorder("="),
-        SlicedReader(variable.store, axes, len(variable.shape), grid.rows * flipped),
+        SlicedReader(variable.store, axes, len(variable.shape), grid.rows if flipped else 0),
         nodata=variable.number("_fillvalue", "missing_value", "data_ignore_value", "nodata"),
         chunk=(min(chunks[axes[0]], 512), chunks[axes[1]]),
         compressed=variable.compressed,
@@ -237,22 +256,20 @@ def choose_variable(
     variables: Variables, wanted: str | None, labels: bool | None, name: str
 ) -> Variable:
     """An exact path wins, then an exact name. Unasked, the only image, or the only cube."""
-    images = [
-        each for each in variables.values() if len(each.shape) >= 2 and each.dtype.kind in "uif"
-    ]
+    numeric = [each for each in variables.values() if each.dtype.kind in "uif"]
+    images = [each for each in numeric if len(each.shape) >= 2]
     if wanted is None:
         cubes = [each for each in images if sum(side > 1 for side in each.shape) >= 3]
         flat = [each for each in images if each not in cubes]
         fitting = (flat or cubes) if labels else (cubes or flat)
+        cause = "is not a single raster"
     else:
         key = wanted.strip("/")
-        fitting = [each for each in images if each.key == key] or [
-            e for e in images if e.key.endswith(f"/{key}")
-        ]
+        by_path = [each for each in images if each.key == key]
+        by_name = [each for each in images if each.key.endswith(f"/{key}")]
+        fitting = by_path or by_name
+        cause = f"has no single dataset named '{wanted}'"
     if len(fitting) == 1:
         return fitting[0]
     listing = ", ".join(f"{each.key} {each.shape}" for each in fitting or images)
-    cause = (
-        "is not a single raster" if wanted is None else f"has no single dataset named '{wanted}'"
-    )
     raise HsiRvmError(f"{name} {cause}. Name one of these as FILE:NAME: {listing[:500] or 'none'}.")

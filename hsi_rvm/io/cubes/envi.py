@@ -2,7 +2,6 @@
 
 from math import prod
 from pathlib import Path
-from typing import Any
 
 import numpy as np
 
@@ -26,29 +25,32 @@ _COMPANIONS = {
 }  # fmt: skip
 
 
-def _siblings(path: Path, keep: Any) -> list[Path]:
-    return sorted(other for other in path.parent.iterdir() if keep(other) and other.is_file())
-
-
 def find_header(data: Path) -> Path | None:
     if data.suffix.lower() in _COMPANIONS:
         return None
+    headers = [path for path in data.parent.iterdir() if path.suffix.lower() == ".hdr"]
     for stem in (data.name, data.stem):
-        if found := _siblings(data, lambda p, s=stem: p.stem == s and p.suffix.lower() == ".hdr"):
-            return found[0]
+        found = [header for header in headers if header.stem == stem and header.is_file()]
+        if found:
+            return min(found)
     return None
 
 
+def _may_describe(header: Path, path: Path) -> bool:
+    same_stem = header.stem.lower() in (path.name.lower(), path.stem.lower())
+    if not same_stem or path.suffix.lower() in _COMPANIONS or not path.is_file():
+        return False
+    return find_header(path) in (header, None)
+
+
 def find_data(header: Path) -> Path:
-    stem = header.stem.lower()
-    found = _siblings(
-        header,
-        lambda p: stem in (p.name.lower(), p.stem.lower()) and p.suffix.lower() not in _COMPANIONS,
-    )
-    found = [path for path in found if find_header(path) in (header, None)]
-    found = [
-        p for p in found if p.name == header.stem or p.suffix.lower() in _DATA_SUFFIXES
-    ] or found
+    possible = sorted(path for path in header.parent.iterdir() if _may_describe(header, path))
+    usual = [
+        path
+        for path in possible
+        if path.name == header.stem or path.suffix.lower() in _DATA_SUFFIXES
+    ]
+    found = usual or possible
     if not found:
         raise HsiRvmError(
             f"{header} is a header without its data file. "
@@ -61,19 +63,21 @@ def find_data(header: Path) -> Path:
 
 
 def _check_length(reader: RawReader) -> None:
-    count, size = prod(reader.shape), reader.dtype.itemsize
+    count = prod(reader.shape)
+    needed = count * reader.dtype.itemsize
     actual = reader.plain_file().stat().st_size - reader.offset
-    surplus = actual - count * size
+    surplus = actual - needed
     # A little padding is harmless. Whole extra lines, columns or bands mean a wrong header.
-    whole = any(surplus % (count * size // side) == 0 for side in reader.shape)
-    if 0 <= surplus <= 1 or (0 < surplus < max(4096, count // 1000) and not whole):
+    is_little = 0 < surplus < max(4096, count // 1000)
+    is_whole = any(surplus % (needed // side) == 0 for side in reader.shape)
+    if surplus in (0, 1) or (is_little and not is_whole):
         return
     cause = "It is truncated, or the header is wrong." if surplus < 0 else ""
     if actual in (count, 2 * count, 4 * count, 8 * count):
         cause += f" The size fits a data type of {actual // count} bytes."
     raise HsiRvmError(
         f"{reader.path} holds {actual:,} bytes of data, but its header's "
-        f"{' x '.join(map(str, reader.shape))} {reader.dtype.name} needs {count * size:,}. "
+        f"{' x '.join(map(str, reader.shape))} {reader.dtype.name} needs {needed:,}. "
         f"{cause.strip()} Check 'lines', 'samples', 'bands' and 'data type', or copy it again."
     )
 
@@ -81,7 +85,8 @@ def _check_length(reader: RawReader) -> None:
 def raw_reader(header: Header, data: Path) -> RawReader:
     shape = header.integer("lines"), header.integer("samples"), header.integer("bands")
     check_size(header.name, *shape)
-    code, order = header.integer("data type"), header.integer("byte order", 0)
+    code = header.integer("data type")
+    order = header.integer("byte order", 0)
     interleave = header.word("interleave")
     for key, value, allowed in (
         ("data type", code, list(DATA_TYPES)),
@@ -123,5 +128,5 @@ def open_envi(header: Header, data: Path) -> Cube:
         files=(Path(header.name), data),
         nodata=header.number("data ignore value"),
         legend=_legend(header),
-        tags=our_tags(header.fields),
+        tags=our_tags(header.entries),
     )

@@ -1,6 +1,7 @@
 """ENVI headers: a small typed parser."""
 
 import re
+from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -21,39 +22,41 @@ _LAYOUT_KEYS = (
     "header offset",
 )
 # ENVI has no way to quote these, so class names carry their full-width twins.
-_RESERVED, _TWINS = ",{}", "\uff0c\uff5b\uff5d"
-ESCAPE, UNESCAPE = str.maketrans(_RESERVED, _TWINS), str.maketrans(_TWINS, _RESERVED)
+_RESERVED = ",{}"
+_TWINS = "\uff0c\uff5b\uff5d"
+ESCAPE = str.maketrans(_RESERVED, _TWINS)
+UNESCAPE = str.maketrans(_TWINS, _RESERVED)
 
 
 @dataclass(frozen=True)
 class Header:
     name: str
-    fields: dict[str, str]  # lower-case keys; values without their braces; no blank values
+    entries: dict[str, str]  # lower-case keys; values without their braces; no blank values
 
     @classmethod
     def parse(cls, name: str, text: str) -> "Header":
         lines = (line for line in text.split("\n") if not line.lstrip().startswith(";"))
-        fields: dict[str, str] = {}
+        entries: dict[str, str] = {}
         for line in lines:
-            key, equals, value = line.partition("=")
-            key, value = " ".join(key.lower().replace("_", " ").split()), value.strip()
-            if value.startswith("{"):
-                parts = [value[1:]]
-                while "}" not in parts[-1]:
-                    if (more := next(lines, None)) is None:
-                        raise HsiRvmError(f"{name}: '{key}' has no closing brace. Add the '}}'.")
-                    parts.append(more)
-                value = " ".join(parts).rpartition("}")[0].strip()
-            if equals and value:
-                if key in _LAYOUT_KEYS and fields.get(key, value).lower() != value.lower():
-                    raise HsiRvmError(f"{name} gives '{key}' two values. Delete the wrong one.")
-                fields[key] = value
-        return cls(name, fields)
+            key, _, rest = line.partition("=")
+            key = header_key(key)
+            rest = rest.strip()
+            value = _braced(rest, lines) if rest.startswith("{") else rest
+            if value is None:
+                raise HsiRvmError(f"{name}: '{key}' has no closing brace. Add the '}}'.")
+            if not value:
+                continue
+            if key in _LAYOUT_KEYS and entries.get(key, value).lower() != value.lower():
+                raise HsiRvmError(f"{name} gives '{key}' two values. Delete the wrong one.")
+            entries[key] = value
+        return cls(name, entries)
 
     def word(self, key: str, default: str | None = None) -> str:
-        if key not in self.fields and default is None:
+        value = self.entries.get(key, default)
+        if value is None:
             raise HsiRvmError(f"{self.name} does not give '{key}'. Add a line '{key} = ...'.")
-        return self.fields.get(key, default or "").partition(";")[0].strip().lower()
+        word, _, _comment = value.partition(";")
+        return word.strip().lower()
 
     def integer(self, key: str, default: int | None = None) -> int:
         word = self.word(key, None if default is None else str(default))
@@ -64,14 +67,15 @@ class Header:
         return int(word.partition(".")[0])
 
     def words(self, key: str) -> list[str]:
-        items = [item.strip() for item in self.fields.get(key, "").split(",")]
+        items = [item.strip() for item in self.entries.get(key, "").split(",")]
         return items if items[-1] else items[:-1]
 
     def numbers(self, key: str, count: int | None = None) -> Array | None:
-        if key not in self.fields:
+        if key not in self.entries:
             return None
+        listing, _, _comment = self.entries[key].partition(";")
         try:
-            values = np.array(self.fields[key].partition(";")[0].replace(",", " ").split(), float)
+            values = np.array(listing.replace(",", " ").split(), float)
         except ValueError as error:
             raise HsiRvmError(f"{self.name}: '{key}' must hold numbers ({error!s:.80}).") from error
         if count is not None and len(values) != count:
@@ -87,14 +91,14 @@ class Header:
 
     def bands(self, count: int) -> Bands:
         names = self.words("band names")
-        names = names if len(names) == count else []
-        units = self.word("wavelength units", "")
-        spectrum = in_nanometres(
-            self.numbers("wavelength", count), self.numbers("fwhm", count), units, names
-        )
-        return Bands(
-            *self._scaling(count), self._listed("bbl", count, 1) != 0, *spectrum, tuple(names)
-        )
+        if len(names) != count:
+            names = []
+        centres = self.numbers("wavelength", count)
+        fwhm = self.numbers("fwhm", count)
+        centres, fwhm = in_nanometres(centres, fwhm, self.word("wavelength units", ""), names)
+        gains, offsets = self._scaling(count)
+        good = self._listed("bbl", count, 1) != 0
+        return Bands(gains, offsets, good, centres, fwhm, tuple(names))
 
     def _listed(self, key: str, count: int, default: float) -> Array:
         values = self.numbers(key, count)
@@ -104,7 +108,7 @@ class Header:
 
     def _scaling(self, count: int) -> tuple[Array, Array]:
         """Reflectance gains, the scale factor and radiance gains each scale the stored values."""
-        if "data reflectance gain values" in self.fields:
+        if "data reflectance gain values" in self.entries:
             return (
                 self._listed("data reflectance gain values", count, 1),
                 self._listed("data reflectance offset values", count, 0),
@@ -117,6 +121,22 @@ class Header:
         if np.median(gains) < 1:  # they lead to radiance, and the factor to reflectance
             return np.full(count, 1 / factor), np.zeros(count)
         return gains / factor, offsets / factor
+
+
+def _braced(first: str, lines: Iterator[str]) -> str | None:
+    """A value that opens with a brace on its `first` line, or None if it never closes."""
+    parts = [first.removeprefix("{")]
+    while "}" not in parts[-1]:
+        more = next(lines, None)
+        if more is None:
+            return None
+        parts.append(more)
+    inside, _, _ = " ".join(parts).rpartition("}")
+    return inside.strip()
+
+
+def header_key(key: str) -> str:
+    return " ".join(key.lower().replace("_", " ").split())
 
 
 def header_text(path: Path) -> str:

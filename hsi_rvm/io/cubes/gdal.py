@@ -17,10 +17,11 @@ from rasterio.enums import ColorInterp, Interleaving, MaskFlags
 from hsi_rvm.arrays import Array
 from hsi_rvm.errors import HsiRvmError
 from hsi_rvm.io.cubes.bands import Bands
-from hsi_rvm.io.cubes.cube import Cube, Strip, check_size
+from hsi_rvm.io.cubes.cube import Cube, check_size
 from hsi_rvm.io.cubes.gdal_access import block_extent, open_dataset, our_tags, quiet_gdal
 from hsi_rvm.io.cubes.gdal_bands import describe_bands
 from hsi_rvm.io.cubes.legends import dataset_legend
+from hsi_rvm.io.cubes.spectral_data import Strip
 from hsi_rvm.io.grid import Grid, Window
 
 _ALPHA_ROWS = 16  # that are looked at, to tell a mask from a picture
@@ -57,7 +58,8 @@ class Layout:
 
     def _read_bands(self, dataset: Any, area: Any, out: Array) -> None:
         """rasterio reads bands of only one type at a time."""
-        types, done = dataset.dtypes, 0
+        types = dataset.dtypes
+        done = 0
         for _, run in groupby(self.indexes, lambda index: types[index - 1]):
             indexes = list(run)
             dataset.read(indexes, window=area, out=out[done : done + len(indexes)])
@@ -102,9 +104,11 @@ class OpenReader:
 def _check_tiff_length(path: Path, dataset: Any) -> None:
     """Direct IO does not notice a file that ends early. Blocks are written in order."""
     height, width = dataset.block_shapes[0]
-    last = (dataset.height - 1) // height, (dataset.width - 1) // width
-    needed = max(block_extent(dataset, band, *last).stop for band in dataset.indexes)
-    if needed > (actual := path.stat().st_size):
+    last_row = (dataset.height - 1) // height
+    last_col = (dataset.width - 1) // width
+    needed = max(block_extent(dataset, band, last_row, last_col).stop for band in dataset.indexes)
+    actual = path.stat().st_size
+    if needed > actual:
         raise HsiRvmError(f"{path} is truncated: {actual:,} of {needed:,} bytes. Copy it again.")
 
 
@@ -146,41 +150,37 @@ def _alpha_mask(dataset: Any) -> int | None:
     """GDAL tags a fourth 8-bit band as alpha by default, though it may hold near infrared."""
     if ColorInterp.alpha not in dataset.colorinterp:
         return None
-    index = dataset.colorinterp.index(ColorInterp.alpha) + 1
+    index: int = dataset.colorinterp.index(ColorInterp.alpha) + 1
     rows = np.unique(np.linspace(0, dataset.height - 1, _ALPHA_ROWS).astype(int)).tolist()
-    values = np.hstack(
-        [dataset.read(index, window=((row, row + 1), (0, dataset.width))) for row in rows]
-    )
+    lines = [Window(row, row + 1, 0, dataset.width) for row in rows]
+    values = np.hstack([dataset.read(index, window=line.ranges) for line in lines])
     shown = values[values > 0]
-    return int(index) if not len(shown) or np.mean(shown == shown.max()) >= _MASK_SHARE else None
+    is_mask = not len(shown) or np.mean(shown == shown.max()) >= _MASK_SHARE
+    return index if is_mask else None
 
 
 def _cube(dataset: Any, name: str, header: Path | None) -> tuple[Cube, Layout]:
     alpha = _alpha_mask(dataset)
-    own = np.array([index for index in dataset.indexes if index != alpha]) - 1
+    indexes = tuple(index for index in dataset.indexes if index != alpha)
     dtype = np.result_type(*{kind.replace("complex_int16", "c8") for kind in dataset.dtypes})
+    masked = dataset.mask_flag_enums[0] == [MaskFlags.per_dataset]
+    layout = Layout(indexes, dtype, alpha, masked)
     bands, nodata = describe_bands(dataset, header)
-    each = [dataset.nodatavals[band] for band in own]
-    layout = Layout(
-        tuple((own + 1).tolist()),
-        dtype,
-        alpha,
-        dataset.mask_flag_enums[0] == [MaskFlags.per_dataset],
-    )
-    if len(set(map(str, each))) > 1:
-        layout = replace(layout, dtype=np.result_type(dtype, np.float32), nodata=tuple(each))
-    elif each[0] is not None:
-        nodata = each[0]
-    chunk = dataset.block_shapes[0]
+    by_band = [dataset.nodatavals[index - 1] for index in indexes]
+    if len(set(map(str, by_band))) > 1:  # as text, since NaN is unequal to itself
+        layout = replace(layout, dtype=np.result_type(dtype, np.float32), nodata=tuple(by_band))
+    elif by_band[0] is not None:
+        nodata = by_band[0]
+    chunk_rows, chunk_cols = dataset.block_shapes[0]
     cube = Cube(
         name,
         dataset.driver.replace("GTiff", "GeoTIFF"),
         Grid.of(dataset),
-        bands.take(own),
+        bands.take(np.array(indexes) - 1),
         layout.dtype,
         OpenReader(dataset, layout),
         nodata=nodata,
-        chunk=(min(chunk[0], 512), chunk[1]),
+        chunk=(min(chunk_rows, 512), chunk_cols),
         compressed=True,
         legend=dataset_legend(dataset),
         tags=our_tags(dataset.tags()),
@@ -200,27 +200,33 @@ def open_zipped(path: Path, member: str) -> Cube:
     return replace(cube, reader=GdalReader((source,), layout, False), files=(path,))
 
 
+def _is_plain_tiff(path: Path, dataset: Any) -> bool:
+    """Whether all its values lie in the file as they are."""
+    if dataset.driver != "GTiff" or dataset.compression:
+        return False
+    size = prod(dataset.shape) * dataset.count * np.dtype(dataset.dtypes[0]).itemsize
+    return bool(path.stat().st_size >= size)
+
+
 def open_gdal(path: Path, variable: str | None, header: Path | None) -> Cube:
     """`header` is an ENVI or ESRI header beside it."""
     remedy = "Give a whole GeoTIFF, a .mat file, or ENVI data with its .hdr beside it."
     with quiet_gdal(path, remedy), open_dataset(_source(path, variable)) as dataset:
-        pages, is_tiff = _pages(path, dataset), dataset.driver == "GTiff"
+        pages = _pages(path, dataset)
         check_size(str(path), dataset.height, dataset.width, dataset.count * len(pages))
-        if is_tiff:
+        if dataset.driver == "GTiff":
             _check_tiff_length(path, dataset)
         cube, layout = _cube(dataset, str(path), header)
-        size = (
-            prod(dataset.shape) * dataset.count * np.dtype(dataset.dtypes[0]).itemsize
-            if is_tiff
-            else 0
-        )
-        direct = is_tiff and not dataset.compression and path.stat().st_size >= size
+        direct = _is_plain_tiff(path, dataset)
         layout = replace(layout, by_pixel=direct and dataset.interleaving == Interleaving.pixel)
+        files = [path, *map(Path, dataset.files)]
+        if header:
+            files.append(header)
         return replace(
             cube,
             bands=cube.bands if len(pages) == 1 else Bands.plain(len(pages)),
             reader=GdalReader(pages, layout, direct),
-            files=(path, *map(Path, dataset.files), *filter(None, [header])),
+            files=tuple(files),
             compressed=not direct,
             part=variable or "",
         )

@@ -10,7 +10,8 @@ from rasterio.errors import NotGeoreferencedWarning, RasterioError
 from hsi_rvm.errors import HsiRvmError
 from hsi_rvm.quiet import without_warnings
 
-NAME_TAG, OUR_TAG = "CLASS_NAME_", "HSI_RVM_"
+NAME_TAG = "CLASS_NAME_"
+OUR_TAG = "HSI_RVM_"
 # GDAL's default cache is a share of the machine's memory, and we read each block once.
 _CACHE_BYTES = 32 * 2**20
 
@@ -37,16 +38,16 @@ def open_dataset(path: object, mode: str = "r", **options: Any) -> Any:
 
 def block_extent(dataset: Any, band: int, row: int, col: int) -> range:
     """The bytes of a TIFF that hold one tile or strip; none if it was never written."""
-    start, size = (
-        int(dataset.get_tag_item(f"BLOCK_{key}_{col}_{row}", "TIFF", band) or 0)
-        for key in ("OFFSET", "SIZE")
-    )
+    start = int(dataset.get_tag_item(f"BLOCK_OFFSET_{col}_{row}", "TIFF", band) or 0)
+    size = int(dataset.get_tag_item(f"BLOCK_SIZE_{col}_{row}", "TIFF", band) or 0)
     return range(start, start + size)
 
 
 def our_tags(tags: Mapping[str, str]) -> dict[str, str]:
     """The tags that this package wrote, whichever way the format spells their keys."""
-    spelt = {key.upper().replace(" ", "_"): value for key, value in tags.items()}
-    return {
-        key.removeprefix(OUR_TAG).lower(): v for key, v in spelt.items() if key.startswith(OUR_TAG)
-    }
+    ours = {}
+    for key, value in tags.items():
+        spelt = key.upper().replace(" ", "_")
+        if spelt.startswith(OUR_TAG):
+            ours[spelt.removeprefix(OUR_TAG).lower()] = value
+    return ours

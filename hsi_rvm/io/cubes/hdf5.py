@@ -75,13 +75,7 @@ class Container:
 
     def cube(self, variable: Variable, axes: tuple[int, ...]) -> Cube:
         cube = variable_cube(variable, self.variables, axes, str(self.path), self.format)
-        store, reader = variable.store, cube.reader
-        interleave = next((name for name, own in AXES.items() if own == axes), None)
-        plain = isinstance(store, _Hdf5Store) and not store.member and len(variable.shape) == 3
-        if plain and interleave and isinstance(reader, SlicedReader) and not reader.flipped_rows:
-            assert isinstance(store, _Hdf5Store)
-            if store.offset is not None:  # h5py lets only one thread read at a time
-                reader = RawReader(store.path, cube.shape, variable.dtype, interleave, store.offset)
+        reader = _raw_reader(cube, variable, axes) or cube.reader
         return replace(cube, reader=reader, files=(self.path,))
 
 
@@ -93,51 +87,71 @@ def _attributes(item: Any) -> dict[str, Any]:
     return found
 
 
+def _raw_reader(cube: Cube, variable: Variable, axes: tuple[int, ...]) -> RawReader | None:
+    """For an array that lies in one plain piece. h5py lets only one thread read at a time."""
+    store = variable.store
+    if not isinstance(store, _Hdf5Store) or store.member or store.offset is None:
+        return None
+    interleave = next((name for name, own in AXES.items() if own == axes), None)
+    flipped = isinstance(cube.reader, SlicedReader) and cube.reader.flipped_rows
+    if interleave is None or len(variable.shape) != 3 or flipped:
+        return None
+    return RawReader(store.path, cube.shape, variable.dtype, interleave, store.offset)
+
+
+def _last_name(item: Any) -> str:
+    return str(item.name.rpartition("/")[2])
+
+
+def _axis_name(axis: Any) -> str:
+    if axis.label:
+        return str(axis.label)
+    return _last_name(axis[0]) if len(axis) else ""
+
+
 def _dimensions(dataset: Any, attributes: Mapping[str, Any]) -> tuple[str, ...]:
-    names = [
-        axis.label or (axis[0].name.rpartition("/")[2] if len(axis) else "")
-        for axis in dataset.dims
-    ]
+    names = list(map(_axis_name, dataset.dims))
     listed = re.findall(r"\w+", text(attributes.get("dimension_labels", "")))
     if not any(names) and len(listed) == dataset.ndim:
         names = listed
     if dataset.ndim == 1 and dataset.is_scale:
-        names = [dataset.name.rpartition("/")[2]]
+        names = [_last_name(dataset)]
     return tuple(name.lower() for name in names)
 
 
+def _plain_offset(dataset: Any) -> int | None:
+    in_one_piece = dataset.id.get_storage_size() == dataset.nbytes and not dataset.external
+    return dataset.id.get_offset() if in_one_piece else None
+
+
 def _read_hdf5(path: Path, member: str | None) -> Container:
-    variables, groups = {}, {}
+    variables = {}
+    groups = {}
 
     def note(key: str, item: Any) -> None:
         attributes = _attributes(item)
         if not isinstance(item, h5py.Dataset):
             groups[key] = attributes
-        elif item.shape is not None and "not a netCDF variable" not in text(
-            attributes.get("name", "")
-        ):
-            offset = (
-                item.id.get_offset()
-                if item.id.get_storage_size() == item.nbytes and not item.external
-                else None
-            )
-            store = _Hdf5Store(path.absolute(), member, key, offset)
-            dimensions = _dimensions(item, attributes)
-            variables[key] = Variable(
-                key,
-                item.shape,
-                item.dtype,
-                dimensions,
-                attributes,
-                store,
-                item.chunks,
-                bool(item.compression),
-            )
+            return
+        is_bare_dimension = "not a netCDF variable" in text(attributes.get("name", ""))
+        if item.shape is None or is_bare_dimension:
+            return
+        variables[key] = Variable(
+            key,
+            item.shape,
+            item.dtype,
+            _dimensions(item, attributes),
+            attributes,
+            _Hdf5Store(path.absolute(), member, key, _plain_offset(item)),
+            item.chunks,
+            bool(item.compression),
+        )
 
     with h5py.File(unpacked(path.absolute(), member) if member else path) as file:
         note("", file)
         file.visititems(note)
-    return Container(path, "netCDF" if "_ncproperties" in groups[""] else "HDF5", variables, groups)
+    format_ = "netCDF" if "_ncproperties" in groups[""] else "HDF5"
+    return Container(path, format_, variables, groups)
 
 
 def _read_classic(path: Path) -> Container:

@@ -34,29 +34,24 @@ class PolygonMask(Mask):
     def onto(cls, source: object, cube: Cube) -> "PolygonMask":
         import shapely  # this and pyogrio are slow to import
 
-        from hsi_rvm.io.layers import open_layer
+        from hsi_rvm.io.vectors.formats import open_shapes
 
-        layer = open_layer(source)
-        shapes = layer.in_pixels(cube.grid, cube.name)
-        shapes = shapes[(shapely.get_dimensions(shapes) == 2) & ~shapely.is_empty(shapes)]
-        if not len(shapes):
+        table = open_shapes(source)
+        shapes = table.in_pixels(cube.grid, cube.name)
+        polygons = shapes[(shapely.get_dimensions(shapes) == 2) & ~shapely.is_empty(shapes)]
+        if not len(polygons):
             raise HsiRvmError(
-                f"{layer.source} holds no polygons. Give polygons or a raster as the mask."
+                f"{table.source} holds no polygons. Give polygons or a raster as the mask."
             )
-        return cls(shapes, shapely.bounds(shapes))
+        return cls(polygons, shapely.bounds(polygons))
 
     def keeps(self, window: Window) -> Array:
         left, top, right, bottom = self.bounds.T
-        near = (
-            (left <= window.right)
-            & (right >= window.left)
-            & (top <= window.bottom)
-            & (bottom >= window.top)
-        )
+        near = (left <= window.right) & (right >= window.left)
+        near &= (top <= window.bottom) & (bottom >= window.top)
         if not near.any():
             return np.zeros(window.shape, bool)
         corner = Affine.translation(window.left, window.top)
         with quiet_gdal("The mask"):
-            return np.asarray(
-                rasterize(self.shapes[near], window.shape, transform=corner, dtype="uint8") > 0
-            )
+            burnt = rasterize(self.shapes[near], window.shape, transform=corner, dtype="uint8")
+        return np.asarray(burnt > 0)

@@ -18,8 +18,9 @@ from scipy.sparse import csc_array, issparse
 from hsi_rvm.arrays import Array
 from hsi_rvm.errors import HsiRvmError
 from hsi_rvm.io.cubes.bands import Bands, in_nanometres
-from hsi_rvm.io.cubes.cube import Cube, Strip, array_cube
+from hsi_rvm.io.cubes.cube import Cube, array_cube
 from hsi_rvm.io.cubes.gdal_access import our_tags
+from hsi_rvm.io.cubes.spectral_data import Strip
 from hsi_rvm.io.grid import Grid, Window
 from hsi_rvm.legend import Legend
 
@@ -57,9 +58,8 @@ class Hdf5Variable:
             return np.atleast_3d(dataset[..., cols, rows].T)
         pixels = slice(window.left * self.matrix_rows, window.right * self.matrix_rows)
         spectra = dataset[:, pixels].T if self.pixels_first else dataset[pixels]
-        return np.asarray(
-            spectra.reshape(window.shape[1], self.matrix_rows, -1).swapaxes(0, 1)[rows]
-        )
+        columns = spectra.reshape(window.shape[1], self.matrix_rows, -1)
+        return np.asarray(columns.swapaxes(0, 1)[rows])
 
 
 def _damaged(path: Path, error: Exception) -> HsiRvmError:
@@ -102,76 +102,96 @@ def _variables(path: Path) -> dict[str, Any]:
 
 
 def _small(variables: dict[str, Any], *names: str) -> Array | None:
-    for name, value in variables.items():
-        if (
-            name.rpartition(".")[2].lower() in names
-            and isinstance(value, np.ndarray)
-            and value.size
-        ):
+    """The first array in memory by one of these names, flattened."""
+    for dotted, value in variables.items():
+        _, _, name = dotted.rpartition(".")
+        if name.lower() in names and isinstance(value, np.ndarray) and value.size:
             return value.ravel()
     return None
 
 
 def _image_size(variables: dict[str, Any]) -> tuple[int, int] | None:
-    rows, cols = _small(variables, "nrow", "nrows"), _small(variables, "ncol", "ncols")
+    rows = _small(variables, "nrow", "nrows")
+    cols = _small(variables, "ncol", "ncols")
     return None if rows is None or cols is None else (int(rows[0]), int(cols[0]))
+
+
+def _is_matrix(shape: tuple[int, ...], size: tuple[int, int] | None) -> bool:
+    """Whether all pixels of an image of this size lie along one of two axes."""
+    return len(shape) == 2 and size is not None and prod(size) in shape
 
 
 def _fits(value: Any, size: tuple[int, int] | None, labels: bool) -> bool:
     shape = value.shape
     if value.dtype.kind not in "uifb" or 0 in shape:
         return False
-    is_matrix = len(shape) == 2 and size is not None and size[0] * size[1] in shape
     if not labels:
-        return len(shape) == 3 or (is_matrix and min(shape) > 1)
-    if is_matrix and shape != size:
+        return len(shape) == 3 or (_is_matrix(shape, size) and min(shape) > 1)
+    if _is_matrix(shape, size) and shape != size:
         return 1 in shape
     fractions = isinstance(value, np.ndarray) and value.dtype.kind == "f" and (value % 1 > 0).any()
     return len(shape) == 2 and min(shape) > 1 and not fractions
+
+
+def _candidates(variables: dict[str, Any], labels: bool | None) -> list[str]:
+    size = _image_size(variables)
+    label_images = [name for name, value in variables.items() if _fits(value, size, labels=True)]
+    if labels:
+        return label_images
+    cubes = [name for name, value in variables.items() if _fits(value, size, labels=False)]
+    # A colour picture often lies beside the cube.
+    cubes = [name for name in cubes if variables[name].shape[2:] != (3,)] or cubes
+    return label_images if labels is None and not cubes else cubes
 
 
 def _choose(path: Path, variables: dict[str, Any], wanted: str | None, labels: bool | None) -> str:
     """`labels` is None when either a cube or labels will do."""
     if wanted is not None and wanted in variables:
         return wanted
-    if labels is not False and {MAP_VARIABLE, "class_ids"} <= set(variables) and wanted is None:
+    is_our_map = {MAP_VARIABLE, "class_ids"} <= set(variables)
+    if wanted is None and is_our_map and labels is not False:
         return MAP_VARIABLE
-    size = _image_size(variables)
-    for kind in (False, True) if labels is None else (labels,):
-        fitting = [name for name, value in variables.items() if _fits(value, size, kind)]
-        if not kind:  # a colour picture often lies beside the cube
-            fitting = [name for name in fitting if variables[name].shape[2:] != (3,)] or fitting
-        if fitting:
-            break
-    if len(fitting) == 1 and wanted is None:
+    fitting = _candidates(variables, labels)
+    if wanted is None and len(fitting) == 1:
         return fitting[0]
     what = "label image" if labels else "cube"
+    if wanted is not None:
+        cause = f"no variable named {wanted!r}"
+    else:
+        cause = f"more than one {what}" if fitting else f"no {what}"
     listing = ", ".join(f"{name} {variables[name].shape}" for name in fitting or variables)
-    cause = f"more than one {what}" if fitting else f"no {what}"
     raise HsiRvmError(
-        f"{path} holds {cause if wanted is None else f'no variable named {wanted!r}'}. It has: "
-        f"{listing[:600] or 'no arrays'}. Name one as {path.name}:NAME, or give another file."
+        f"{path} holds {cause}. It has: {listing[:600] or 'no arrays'}. "
+        f"Name one as {path.name}:NAME, or give another file."
     )
+
+
+def _lazy_cube(name: str, value: Hdf5Variable, shape: tuple[int, ...], chunk: Any) -> Cube:
+    if len(shape) not in (2, 3):
+        raise HsiRvmError(f"{name} has shape {shape}. Give (rows, cols, bands).")
+    grid = Grid(shape[0], shape[1])
+    bands = Bands.plain(shape[2] if len(shape) == 3 else 1)
+    return Cube(name, "", grid, bands, value.dtype, value, chunk=chunk, column_major=True)
+
+
+def _matrix_cube(name: str, value: Any, size: tuple[int, int]) -> Cube:
+    """Of (pixels, bands) or (bands, pixels), with the pixels in column-major order."""
+    rows, cols = size
+    pixels_first = value.shape[1] != rows * cols
+    if isinstance(value, np.ndarray):
+        spectra = value if pixels_first else value.T
+        return array_cube(spectra.reshape((rows, cols, -1), order="F"), name)
+    bands = value.shape[1] if pixels_first else value.shape[0]
+    reader = replace(value, matrix_rows=rows, pixels_first=pixels_first)
+    return _lazy_cube(name, reader, (rows, cols, bands), chunk=(rows, 1))
 
 
 def _as_cube(name: str, value: Any, size: tuple[int, int] | None) -> Cube:
-    shape = value.shape
-    matrix = (
-        size if size and len(shape) == 2 and shape != size and size[0] * size[1] in shape else None
-    )
-    pixels_first = matrix is not None and shape[1] != matrix[0] * matrix[1]
+    if size and value.shape != size and _is_matrix(value.shape, size):
+        return _matrix_cube(name, value, size)
     if isinstance(value, np.ndarray):
-        if matrix:
-            value = (value if pixels_first else value.T).reshape((*matrix, -1), order="F")
         return array_cube(value, name)
-    chunk = value.chunks[:2]
-    if matrix:
-        shape, chunk = (*matrix, shape[pixels_first]), (matrix[0], 1)
-        value = replace(value, matrix_rows=matrix[0], pixels_first=pixels_first)
-    if len(shape) not in (2, 3):
-        raise HsiRvmError(f"{name} has shape {shape}. Give (rows, cols, bands).")
-    grid, bands = Grid(*shape[:2]), Bands.plain((*shape, 1)[2])
-    return Cube(name, "", grid, bands, value.dtype, value, chunk=chunk, column_major=True)
+    return _lazy_cube(name, value, value.shape, value.chunks[:2])
 
 
 def _with_map_details(cube: Cube, variables: dict[str, Any]) -> Cube:
@@ -179,7 +199,8 @@ def _with_map_details(cube: Cube, variables: dict[str, Any]) -> Cube:
     ids = variables["class_ids"].ravel().tolist()
     names = [str(cell.item()) for cell in variables["class_names"].ravel()]
     colours = [tuple(row) for row in variables["class_colours"].tolist()]
-    crs, transform = _small(variables, "crs_wkt"), _small(variables, "geotransform")
+    crs = _small(variables, "crs_wkt")
+    transform = _small(variables, "geotransform")
     grid = Grid(
         *cube.grid.shape,
         None if crs is None else CRS.from_wkt(crs[0]),

@@ -35,20 +35,18 @@ def _variable(key: object, array: Any) -> Variable:
     )
 
 
+def _image(key: object, array: Any) -> Variable:
+    numbers = array.astype("u1") if array.dtype == bool else array
+    return _variable(key, numbers.variable)
+
+
 def xarray_cube(source: Any, labels: bool | None, bands: int | None) -> Cube:
     """A DataArray, or a Dataset with one array that fits. Its rows keep their order."""
     arrays = source.data_vars if hasattr(source, "data_vars") else {source.name or "array": source}
-    images = {
-        str(key): _variable(
-            key, each.astype("u1").variable if each.dtype == bool else each.variable
-        )
-        for key, each in arrays.items()
-    }
-    others = images | {
-        str(key): _variable(key, each.variable) for key, each in source.coords.items()
-    }
+    images = {str(key): _image(key, each) for key, each in arrays.items()}
+    coordinates = {str(key): _variable(key, each.variable) for key, each in source.coords.items()}
+    others = images | coordinates
     name = f"the xarray {type(source).__name__}"
     chosen = choose_variable(images, None, labels, name)
-    return variable_cube(
-        chosen, others, find_axes(chosen, others, name, bands), name, "xarray", north_up=False
-    )
+    axes = find_axes(chosen, others, name, bands)
+    return variable_cube(chosen, others, axes, name, "xarray", north_up=False)

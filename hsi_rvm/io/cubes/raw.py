@@ -17,7 +17,7 @@ import numpy as np
 
 from hsi_rvm.arrays import Array
 from hsi_rvm.errors import HsiRvmError
-from hsi_rvm.io.cubes.cube import Strip
+from hsi_rvm.io.cubes.spectral_data import Strip
 from hsi_rvm.io.grid import Window
 
 AXES = {"bsq": (1, 2, 0), "bil": (0, 2, 1), "bip": (0, 1, 2)}  # to (rows, cols, bands)
@@ -46,12 +46,15 @@ def _unpack(path: Path, member: str | None, most: float) -> "TemporaryDirectory[
 
 def unpacked(path: Path, member: str | None = None, most: float = np.inf) -> Path:
     """A gzip file or a zip's member, which has no random access. Each process unpacks it once."""
-    key, kept = (path, member, path.stat().st_mtime_ns), _unpacked_files()
+    key = path, member, path.stat().st_mtime_ns
+    kept = _unpacked_files()  # in order of last use
     with _UNPACKING:
-        kept[key] = kept.pop(key) if key in kept else _unpack(path, member, most)
+        folder = kept.pop(key) if key in kept else _unpack(path, member, most)
+        kept[key] = folder
         if len(kept) > _KEPT_UNPACKED:
-            kept.pop(next(iter(kept))).cleanup()
-        return Path(kept[key].name, "data")
+            oldest = next(iter(kept))
+            kept.pop(oldest).cleanup()
+        return Path(folder.name, "data")
 
 
 @dataclass(frozen=True)
@@ -64,11 +67,9 @@ class RawReader:
     gzipped: bool = False
 
     def plain_file(self) -> Path:
-        return (
-            unpacked(self.path, most=self.offset + prod(self.shape) * 8)
-            if self.gzipped
-            else self.path
-        )
+        if not self.gzipped:
+            return self.path
+        return unpacked(self.path, most=self.offset + prod(self.shape) * 8)
 
     def strips(self, windows: Iterable[Window]) -> Iterator[Strip]:
         with self.plain_file().open("rb", buffering=0) as file:
@@ -79,24 +80,38 @@ class RawReader:
                 yield Strip(self._read(file, read)[window.within(read)])
 
     def _read(self, file: RawIOBase, window: Window) -> Array:
-        order = np.argsort(AXES[self.interleave]).tolist()
-        corner, size = (window.top, window.left, 0), (*window.shape, self.shape[2])
-        whole, first, wanted = (
-            [values[axis] for axis in order] for values in (self.shape, corner, size)
-        )
+        file_axes = np.argsort(AXES[self.interleave]).tolist()
+
+        def in_file_order(*values: int) -> list[int]:
+            return [values[axis] for axis in file_axes]
+
+        wanted = in_file_order(*window.shape, self.shape[2])
+        corner = in_file_order(window.top, window.left, 0)
+        starts = _run_starts(in_file_order(*self.shape), corner, wanted)
         stored = np.empty(wanted, self.dtype)
-        # A run ends with the last axis that is not read whole.
-        outer = 2 if wanted[2] < whole[2] else 1 if wanted[1] < whole[1] else 0
-        strides = [whole[1] * whole[2], whole[2], 1]
-        starts = [sum(at * stride for at, stride in zip(first, strides, strict=True))]
-        for count, stride in zip(wanted[:outer], strides, strict=False):
-            starts = [start + step for start in starts for step in range(0, count * stride, stride)]
-        data, length = stored.reshape(-1).view(np.uint8).data, stored.nbytes // len(starts)
+        data = stored.reshape(-1).view(np.uint8).data
+        length = stored.nbytes // len(starts)
         for number, start in enumerate(starts):
             file.seek(self.offset + start * self.dtype.itemsize)
-            run = data[number * length : (number + 1) * length]
-            while (count := file.readinto(run) or 0) < len(run):
+            unread = data[number * length : (number + 1) * length]
+            while unread:
+                count = file.readinto(unread)
                 if not count:
                     raise HsiRvmError(f"{self.path} was cut short while it was being read.")
-                run = run[count:]
+                unread = unread[count:]
         return stored.transpose(AXES[self.interleave])
+
+
+def _run_starts(whole: list[int], first: list[int], wanted: list[int]) -> list[int]:
+    """Where each unbroken run of a box begins, among the values of an array of shape `whole`.
+
+    The box has its corner at `first`, and the shape `wanted`.
+    """
+    strides = [whole[1] * whole[2], whole[2], 1]
+    starts = [sum(at * stride for at, stride in zip(first, strides, strict=True))]
+    # A run ends with the last axis that is not read whole. Each step along one before it is a run.
+    last_cut = max((axis for axis in (1, 2) if wanted[axis] < whole[axis]), default=0)
+    for axis in range(last_cut):
+        steps = range(0, wanted[axis] * strides[axis], strides[axis])
+        starts = [start + step for start in starts for step in steps]
+    return starts

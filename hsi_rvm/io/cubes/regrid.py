@@ -13,14 +13,12 @@ from hsi_rvm.io.grid import Grid, Window
 
 def shares_grid(raster: Cube, cube: Cube, by_control_points: bool = True) -> bool:
     """False if the raster must be moved onto the cube's grid. One that cannot be is refused."""
-    ours, theirs = raster.grid, cube.grid
+    ours = raster.grid
+    theirs = cube.grid
     placed = theirs.is_placed if by_control_points else theirs.transform is not None
     if ours.transform is not None and placed:
-        return (ours.shape, ours.crs, ours.transform) == (
-            theirs.shape,
-            theirs.crs,
-            theirs.transform,
-        )
+        same_place = ours.crs == theirs.crs and ours.transform == theirs.transform
+        return same_place and ours.shape == theirs.shape
     if ours.shape != theirs.shape:
         raise HsiRvmError(
             f"{raster.name} is {ours.rows} x {ours.cols} pixels, but {cube.name} is "
@@ -54,9 +52,10 @@ class Regridded:
         present = self.raster.grid.whole.holds(rows, cols)
         values = np.zeros(len(present), self.raster.dtype)
         if present.any():
-            rows, cols = rows[present].astype(int), cols[present].astype(int)
+            rows = rows[present].astype(int)
+            cols = cols[present].astype(int)
             source = Window.around(rows, cols)
-            place = rows - source.top, cols - source.left
+            place = source.local(rows, cols)
             found, has_data = self._own(source)
             values[present] = found[place]
             present[present.copy()] = has_data[place]

@@ -3,12 +3,13 @@
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import AbstractContextManager
 from dataclasses import dataclass
+from math import prod
 from typing import Any, Protocol
 
 import numpy as np
 
 from hsi_rvm.arrays import Array
-from hsi_rvm.io.cubes.cube import Strip
+from hsi_rvm.io.cubes.spectral_data import Strip
 from hsi_rvm.io.grid import Window
 
 
@@ -32,16 +33,27 @@ class Variable:
     def name(self) -> str:
         return self.key.rpartition("/")[2].lower()
 
+    @property
+    def group(self) -> str:
+        return self.key.rpartition("/")[0]
+
+    @property
+    def is_list(self) -> bool:
+        """Whether it has several values, all along one axis."""
+        size = prod(self.shape)
+        return size > 1 and size in self.shape
+
     def values(self) -> Array:
         with self.store.open() as array:
-            return np.array(array[()] if not self.shape else array[...])
+            return np.array(array[...] if self.shape else array[()])
 
     def number(self, *keys: str) -> float | None:
         """The first of these attributes that is one number."""
-        found = (np.ravel(self.attributes[key]) for key in keys if key in self.attributes)
-        return next(
-            (float(each[0]) for each in found if each.size == 1 and each.dtype.kind in "uif"), None
-        )
+        for key in keys:
+            found = np.ravel(self.attributes.get(key, []))
+            if found.size == 1 and found.dtype.kind in "uif":
+                return float(found[0])
+        return None
 
 
 Variables = Mapping[str, Variable]
@@ -67,10 +79,11 @@ class SlicedReader:
 
     def _read(self, array: Any, window: Window) -> Array:
         if self.flipped_rows:
-            window = window._replace(
-                top=self.flipped_rows - window.bottom, bottom=self.flipped_rows - window.top
-            )
+            top = self.flipped_rows - window.bottom
+            bottom = self.flipped_rows - window.top
+            window = window._replace(top=top, bottom=bottom)
         wanted = dict(zip(self.axes, (*window.slices, slice(None)), strict=False))
-        found = np.asarray(array[tuple(wanted.get(axis, 0) for axis in range(self.ndim))])
-        found = np.atleast_3d(found.transpose(np.argsort(np.argsort(self.axes))))
+        index = tuple(wanted.get(axis, 0) for axis in range(self.ndim))
+        ranks = np.argsort(np.argsort(self.axes))  # our axes' places once the others are gone
+        found = np.atleast_3d(np.asarray(array[index]).transpose(ranks))
         return found[::-1] if self.flipped_rows else found

@@ -1,7 +1,7 @@
 """Rasters of measurements on another raster's grid, warped by GDAL."""
 
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from itertools import product
 
 import numpy as np
@@ -10,9 +10,10 @@ from rasterio.crs import CRS
 from rasterio.warp import Resampling, reproject
 
 from hsi_rvm.arrays import Array
-from hsi_rvm.io.cubes.cube import Cube, Strip
+from hsi_rvm.io.cubes.cube import Cube
 from hsi_rvm.io.cubes.gdal_access import quiet_gdal
 from hsi_rvm.io.cubes.regrid import shares_grid
+from hsi_rvm.io.cubes.spectral_data import Strip
 from hsi_rvm.io.grid import Grid, Window
 
 _TILE_VALUES = 2**21  # of the source, for one tile
@@ -34,9 +35,10 @@ class _Warped:
     resampling: Resampling
 
     def strips(self, windows: Iterable[Window]) -> Iterator[Strip]:
-        held: dict[Window, Array] = {}
+        held: dict[Window, Array] = {}  # the tiles of the window before
         for window in windows:
-            held = {t: held[t] if t in held else self._read(t) for t in self._tiles(window)}
+            tiles = self._tiles(window)
+            held = {tile: held[tile] if tile in held else self._read(tile) for tile in tiles}
             out = np.empty((*window.shape, self.raster.bands.count), np.float32)
             for tile, values in held.items():
                 part = tile.clipped(window)
@@ -52,15 +54,21 @@ class _Warped:
         )
         return [tile.clipped(self.grid.whole) for tile in tiles]
 
-    def _read(self, tile: Window) -> Array:
-        source, out = (
-            self.raster.grid,
-            np.full((self.raster.bands.count, *tile.shape), np.nan, "f4"),
-        )
+    def _source_area(self, tile: Window) -> Window | None:
+        """The part of the raster that the tile is made from, if any."""
         lattice = np.mgrid[tile.top : tile.bottom : 9j, tile.left : tile.right : 9j].reshape(2, -1)
-        found = np.array(self.grid.positions_in(source, *lattice))
+        found = np.array(self.grid.positions_in(self.raster.grid, *lattice))
         found = found[:, np.isfinite(found).all(axis=0)]
-        if found.size and all((area := Window.around(*found).grown(3).clipped(source.whole)).shape):
+        if not found.size:
+            return None
+        area = Window.around(*found).grown(3).clipped(self.raster.grid.whole)
+        return area if area.size else None
+
+    def _read(self, tile: Window) -> Array:
+        source = self.raster.grid
+        out = np.full((self.raster.bands.count, *tile.shape), np.nan, np.float32)
+        area = self._source_area(tile)
+        if area is not None:
             with quiet_gdal(self.raster.name, "Check its georeferencing."):
                 reproject(
                     np.ascontiguousarray(self.raster.read(area).transpose(2, 0, 1)),
@@ -80,7 +88,8 @@ def warped(raster: Cube, cube: Cube) -> Cube:
     """A finer raster is averaged, and any other is interpolated."""
     if shares_grid(raster, cube, by_control_points=False):
         return raster
-    count, finer = raster.bands.count, np.nan_to_num(cube.grid.pixel_area_in(raster.grid))
+    count = raster.bands.count
+    finer = np.nan_to_num(cube.grid.pixel_area_in(raster.grid))
     pixels = _TILE_VALUES / (count * max(finer, 1))
     lines = int(np.clip(np.sqrt(pixels / 16), 1, 256))
     length = int(np.clip(pixels / lines, 1, 1024))
@@ -90,7 +99,7 @@ def warped(raster: Cube, cube: Cube) -> Cube:
         raster.name,
         raster.format,
         cube.grid,
-        replace(raster.bands, gains=np.ones(count), offsets=np.zeros(count)),
+        raster.bands.unscaled(),
         np.dtype(np.float32),
         _Warped(raster, cube.grid, tile, resampling),
         raster.files,

@@ -1,15 +1,21 @@
 """From labels that cover parts of pixels, and may overlap, to one label for each pixel."""
 
 from collections import Counter
+from collections.abc import Sequence
 from dataclasses import replace
 
 import numpy as np
 
-from hsi_rvm.arrays import Array
+from hsi_rvm.arrays import Array, first_of_each
+from hsi_rvm.io.labels.labels import LabelFile, Labels, without_zeros
+from hsi_rvm.io.labels.registry import ClassRegistry
+from hsi_rvm.legend import Legend
 from hsi_rvm.samples import Samples
 
 _ROUNDING = 1e-4
-_WHOLLY_LABELLED, _OVERLAPPING = 0.9, 1.25  # between these covers, a pixel's fractions are known
+# Between these covers, a pixel's fractions are known.
+_WHOLLY_LABELLED = 0.9
+_OVERLAPPING = 1.25
 
 
 def _run_starts(*columns: Array) -> Array:
@@ -18,64 +24,84 @@ def _run_starts(*columns: Array) -> Array:
     return np.flatnonzero(np.append(True, changes))
 
 
-def _by_pixel_and_class(samples: Samples) -> Samples:
-    """One row for each class in each pixel, in the group that covers the most of it."""
+def _shares(samples: Samples) -> Samples:
+    """A row for each class in each pixel, with the pixel's best covered class first.
+
+    Each is in the group that covers the most of it.
+    """
     ordered = samples.take(np.lexsort((-samples.weight, samples.target, samples.keys)))
     starts = _run_starts(ordered.keys, ordered.target)
     cover = np.add.reduceat(ordered.weight, starts).clip(max=1)
-    return replace(ordered.take(starts), weight=cover)
+    shares = replace(ordered.take(starts), weight=cover)
+    return shares.take(np.lexsort((-shares.weight, shares.keys)))
 
 
-def one_label_a_pixel(samples: Samples, min_cover: float) -> tuple[Samples, Counter[str]]:
+def _one_label_a_pixel(samples: Samples, min_cover: float) -> tuple[Samples, Counter[str]]:
     """The pixels, in reading order, of which one class covers over `min_cover`; and what is not.
 
     A shape that would get no pixel keeps its best covered one, if no other class touches that.
     """
-    if (np.diff(samples.keys) > 0).all() and (samples.weight == 1).all():
+    each_once = (np.diff(samples.keys) > 0).all()
+    if each_once and (samples.weight == 1).all():
         return samples, Counter()
-    shares = _by_pixel_and_class(samples)
-    shares = shares.take(np.lexsort((-shares.weight, shares.keys)))
+    shares = _shares(samples)
     starts = _run_starts(shares.keys)
-    best, total = shares.take(starts), np.add.reduceat(shares.weight, starts)
+    best = shares.take(starts)
+    total = np.add.reduceat(shares.weight, starts)
     rivals = total - best.weight
     covered = best.weight >= min(min_cover + _ROUNDING, 1 - _ROUNDING)
     disputed = (rivals > 0.5) & (total > 1 + _ROUNDING)
     kept = covered & ~disputed
-    orphans = np.flatnonzero((rivals < _ROUNDING) & ~np.isin(best.group, best.group[kept]))
+    of_lost_shape = ~np.isin(best.group, best.group[kept])
+    orphans = np.flatnonzero(of_lost_shape & (rivals < _ROUNDING))
     orphans = orphans[np.argsort(-best.weight[orphans], kind="stable")]
-    kept[orphans[np.unique(best.group[orphans], return_index=True)[1]]] = True
+    kept[orphans[first_of_each(best.group[orphans])]] = True
     skipped = {
         "pixels where classes overlap": int(disputed.sum()),
         "pixels that no class covers enough of": int((~kept & ~disputed).sum()),
     }
-    return best.take(kept), +Counter(skipped)
+    return best.take(kept), without_zeros(skipped)
 
 
-def one_value_a_pixel(samples: Samples, min_cover: float) -> tuple[Samples, Counter[str]]:
-    """As `one_label_a_pixel`. The values in a pixel are averaged by their cover."""
-    kept, skipped = one_label_a_pixel(samples, min_cover)
-    keys, pixel = np.unique(samples.keys, return_inverse=True)
-    cover = np.bincount(pixel, samples.weight)
-    means = np.array(
-        [np.bincount(pixel, samples.weight * each) / cover for each in samples.values.T]
-    )
-    return replace(kept, values=means.T[np.searchsorted(keys, kept.keys)]), skipped
+def combine_classes(
+    files: Sequence[LabelFile], registry: ClassRegistry, min_cover: float
+) -> Labels:
+    """One class for each pixel, with the ids that the registry gives them."""
+    joined = Samples.joined(file.samples for file in registry.add(files))
+    samples, left_out = _one_label_a_pixel(joined, min_cover)
+    labels = Labels.of(files, samples, registry.legend, left_out)
+    return replace(labels, paired_by_id=registry.paired_by_id)
 
 
-def fractions_of_pixels(samples: Samples, ids: list[int]) -> tuple[Samples, Counter[str]]:
-    """The wholly labelled pixels, in reading order, with the share of each of these classes."""
-    shares = _by_pixel_and_class(samples)
-    shares = shares.take(np.lexsort((-shares.weight, shares.keys)))
+def combine_quantities(
+    files: Sequence[LabelFile], names: Sequence[str], min_cover: float
+) -> Labels:
+    """The values in a pixel are averaged by their cover."""
+    joined = Samples.joined(file.samples for file in files)
+    kept, left_out = _one_label_a_pixel(joined, min_cover)
+    keys, pixel = np.unique(joined.keys, return_inverse=True)
+    cover = np.bincount(pixel, joined.weight)
+    sums = np.array([np.bincount(pixel, joined.weight * values) for values in joined.values.T])
+    means = (sums / cover).T
+    samples = replace(kept, values=means[np.searchsorted(keys, kept.keys)])
+    return replace(Labels.of(files, samples, Legend(), left_out), value_names=tuple(names))
+
+
+def combine_fractions(files: Sequence[LabelFile], registry: ClassRegistry) -> Labels:
+    """The wholly labelled pixels, in reading order, with the share of each class."""
+    shares = _shares(Samples.joined(file.samples for file in registry.add(files)))
+    legend = registry.legend.completed(registry.met)
     _, first, pixel = np.unique(shares.keys, return_index=True, return_inverse=True)
-    cover = np.zeros((len(first), len(ids)))
-    cover[pixel, np.searchsorted(ids, shares.target)] = shares.weight
+    cover = np.zeros((len(first), len(legend.ids)))
+    cover[pixel, np.searchsorted(legend.ids, shares.target)] = shares.weight
     total = cover.sum(axis=1)
-    partial, disputed = total < _WHOLLY_LABELLED - _ROUNDING, total > _OVERLAPPING
-    pixels = replace(
-        shares.take(first), target=np.zeros(len(first), np.int32), values=cover / total[:, None]
-    )
-    skipped = {
+    no_class = np.zeros(len(first), np.int32)
+    pixels = replace(shares.take(first), target=no_class, values=cover / total[:, None])
+    partial = total < _WHOLLY_LABELLED - _ROUNDING
+    disputed = total > _OVERLAPPING
+    left_out = {
         "pixels where classes overlap": int(disputed.sum()),
         "pixels that are only partly labelled": int(partial.sum()),
     }
-    return pixels.take(~partial & ~disputed), +Counter(skipped)
+    labels = Labels.of(files, pixels.take(~partial & ~disputed), legend, without_zeros(left_out))
+    return replace(labels, value_names=tuple(legend.names.values()))

@@ -3,6 +3,7 @@
 import hashlib
 import zlib
 from collections import Counter
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import NamedTuple
@@ -12,13 +13,13 @@ import numpy as np
 from hsi_rvm import limits
 from hsi_rvm.arrays import Array
 from hsi_rvm.errors import HsiRvmError
-from hsi_rvm.io.table import Table
+from hsi_rvm.io.fields import Fields
 from hsi_rvm.legend import Colour, Legend, name_key
 from hsi_rvm.samples import Samples
 
 
 @dataclass(frozen=True)
-class Request:
+class LabelRequest:
     """How to read label files."""
 
     label_field: str | None = None
@@ -27,10 +28,7 @@ class Request:
     field_required: bool = True  # else a file that lacks `label_field` may use its obvious one
     target: tuple[str, ...] = ()  # the fields that hold quantities, or shares
     fractions: bool = False
-
-    @property
-    def quantities(self) -> tuple[str, ...]:
-        return () if self.fractions else self.target
+    by_strata: bool = False  # the groups of a file from `sample` are its strata
 
 
 class StatedClass(NamedTuple):
@@ -53,11 +51,11 @@ class LabelFile:
     measured_shares: bool = False  # it states fractions, and does not merely outline classes
     skipped: Counter[str] = field(default_factory=Counter)  # what was left out, and how many
     files: tuple[Path, ...] = ()
-    table: Table = field(default_factory=dict)  # of its attributes
+    fields: Fields = field(default_factory=dict)
 
     @property
-    def fields(self) -> set[str]:
-        return set(map(str.lower, self.table))
+    def field_names(self) -> set[str]:
+        return set(map(str.lower, self.fields))
 
     @property
     def digest(self) -> str:
@@ -74,8 +72,22 @@ class Labels:
     legend: Legend
     skipped: Counter[str]
     files: tuple[Path, ...]
-    outputs: tuple[str, ...] = ()  # the names of the samples' values
+    value_names: tuple[str, ...] = ()  # of the samples' values
+    paired_by_id: bool = False  # a named class was taken for an earlier unnamed one, or the reverse
     measured_shares: bool = False
+
+    @classmethod
+    def of(
+        cls, files: Sequence[LabelFile], samples: Samples, legend: Legend, left_out: Counter[str]
+    ) -> "Labels":
+        """`samples` is what the files come to, less those `left_out` where they disagree."""
+        return cls(
+            samples,
+            legend,
+            skipped=sum((file.skipped for file in files), left_out),
+            files=tuple(path for file in files for path in file.files),
+            measured_shares=any(file.measured_shares for file in files),
+        )
 
     def without(self, unwanted: Array, reason: str) -> "Labels":
         skipped = self.skipped + Counter({reason: int(unwanted.sum())})
@@ -87,6 +99,10 @@ class Labels:
             raise HsiRvmError(f"None of the {what} is left to use: {left_out}. Check them.")
 
 
+def without_zeros(counts: Mapping[str, int]) -> Counter[str]:
+    return Counter({what: count for what, count in counts.items() if count > 0})
+
+
 def describe_skipped(skipped: Counter[str]) -> str:
     return ", ".join(f"{count:,} {what}" for what, count in skipped.items() if count)
 
@@ -96,21 +112,25 @@ def check_count(count: int, name: object) -> None:
 
 
 def whole_ids(values: Array, name: object) -> Array:
-    if values.dtype.kind == "f" and (fractions := values[values % 1 != 0]).size:
-        raise HsiRvmError(
-            f"{name} holds values such as {fractions[0]:g}. Class ids must be whole numbers. "
-            "For a quantity, give --target."
-        )
+    if values.dtype.kind == "f":
+        broken = values[values % 1 != 0]
+        if broken.size:
+            raise HsiRvmError(
+                f"{name} holds values such as {broken[0]:g}. Class ids must be whole numbers. "
+                "For a quantity, give --target."
+            )
     limits.check(int(values.max(initial=0)), limits.CLASS_ID, f"{name}, class id", "Renumber it.")
     return values.astype(np.int32)
 
 
 def shape_groups(source: str, count: int) -> Array:
     """A group for each shape of a file. It is the same on every scene that the file labels."""
-    return np.asarray((zlib.crc32(source.encode(errors="replace")) << 30) + np.arange(1, count + 1))
+    first = zlib.crc32(source.encode(errors="replace")) << 30
+    return np.asarray(first + np.arange(1, count + 1))
 
 
 def named_groups(names: list[str], otherwise: Array) -> Array:
     """A group for each name, the same in every file. Rows without one keep theirs."""
     numbers = [-1 - zlib.crc32(name_key(name).encode()) for name in names]
-    return np.where([bool(name) for name in names], numbers, otherwise).astype(np.int64)
+    has_name = [bool(name) for name in names]
+    return np.where(has_name, numbers, otherwise).astype(np.int64)

@@ -12,7 +12,14 @@ from hsi_rvm.arrays import Array
 from hsi_rvm.io.cubes.cube import Cube
 from hsi_rvm.io.cubes.regrid import Regridded
 from hsi_rvm.io.grid import Grid
-from hsi_rvm.io.labels.labels import LabelFile, Request, StatedClass, check_count, whole_ids
+from hsi_rvm.io.labels.labels import (
+    LabelFile,
+    LabelRequest,
+    StatedClass,
+    check_count,
+    whole_ids,
+    without_zeros,
+)
 from hsi_rvm.io.labels.values import holds_measurements, read_value_raster
 from hsi_rvm.legend import name_key
 from hsi_rvm.regions import regions
@@ -44,7 +51,7 @@ def _count_ids(raster: Cube) -> Counter[int]:
     return counts
 
 
-def _fill_values(raster: Cube, counts: Counter[int], request: Request) -> list[int]:
+def _fill_values(raster: Cube, counts: Counter[int], request: LabelRequest) -> list[int]:
     """A type's largest value means unlabelled, unless it is named or the ids run up to it."""
     return [
         value
@@ -57,10 +64,13 @@ def _fill_values(raster: Cube, counts: Counter[int], request: Request) -> list[i
 
 
 def _read(source: Regridded, fill: list[int]) -> Samples:
-    parts, count = [], 0
+    parts = []
+    count = 0
     for row, col, ids in _labelled_blocks(source):
-        parts.append(Samples.at(row, col, ids).take(~np.isin(ids, fill)))
-        check_count(count := count + len(parts[-1]), source.raster.name)
+        part = Samples.at(row, col, ids).take(~np.isin(ids, fill))
+        parts.append(part)
+        count += len(part)
+        check_count(count, source.raster.name)
     return Samples.joined(parts)
 
 
@@ -68,45 +78,48 @@ def _moved(samples: Samples, source: Grid, target: Grid) -> tuple[Samples, Array
     """The samples in the target's pixels that hold their centres, and which lie on it at all."""
     row, col = source.positions_in(target, samples.row + 0.5, samples.col + 0.5)
     inside = target.whole.holds(row, col)
-    row, col = (np.where(inside, axis, 0).astype(np.int32) for axis in (row, col))
+    row = np.where(inside, row, 0).astype(np.int32)
+    col = np.where(inside, col, 0).astype(np.int32)
     return replace(samples, row=row, col=col), inside
 
 
 def _nested(raster: Cube, cube: Cube) -> tuple[Cube, Cube]:
     """Without georeferencing, a raster that is a whole multiple of the cube's size covers it."""
     factor = raster.grid.rows // cube.grid.rows
-    if raster.grid.is_placed or raster.grid.shape != (
-        cube.grid.rows * factor,
-        cube.grid.cols * factor,
-    ):
+    multiple = cube.grid.rows * factor, cube.grid.cols * factor
+    if raster.grid.is_placed or raster.grid.shape != multiple:
         return raster, cube
-    return (
-        replace(raster, grid=Grid(*raster.grid.shape, transform=Affine.scale(1 / factor))),
-        replace(cube, grid=Grid(*cube.grid.shape, transform=Affine.identity())),
-    )
+    fine = Grid(*raster.grid.shape, transform=Affine.scale(1 / factor))
+    coarse = Grid(*cube.grid.shape, transform=Affine.identity())
+    return replace(raster, grid=fine), replace(cube, grid=coarse)
 
 
-def read_raster_labels(raster: Cube, cube: Cube, request: Request) -> LabelFile:
+def read_raster_labels(raster: Cube, cube: Cube, request: LabelRequest) -> LabelFile:
     """Among class ids, 0, negative values and nodata are unlabelled."""
-    if request.target or (
-        request.fractions and (raster.bands.count > 1 or holds_measurements(raster))
-    ):
+    if request.target:
         return read_value_raster(raster, cube, request)
     if request.fractions:
+        if raster.bands.count > 1 or holds_measurements(raster):
+            return read_value_raster(raster, cube, request)
         raster, cube = _nested(raster, cube)
-    source, counts = Regridded.onto(raster, cube), _count_ids(raster)
+    source = Regridded.onto(raster, cube)
+    counts = _count_ids(raster)
     fill = _fill_values(raster, counts, request)
-    skipped = Counter({f"pixels of value {v}, taken as unlabelled": counts.pop(v) for v in fill})
+    skipped = {}
+    for value in fill:
+        skipped[f"pixels of value {value}, taken as unlabelled"] = counts.pop(value)
     check_count(counts.total(), raster.name)
     samples = _read(Regridded.onto(raster, raster), fill)
     if source.target is not None and len(samples):
         moved, inside = _moved(samples, raster.grid, cube.grid)
         skipped["pixels outside the cube"] = int((~inside).sum())
-        share = cube.grid.pixel_area_in(raster.grid) ** -1
+        share = 1 / cube.grid.pixel_area_in(raster.grid)
         if share < _FINER:
             weight = np.full(len(samples), share, np.float32)
             samples = replace(moved, group=regions(samples) + 1, weight=weight).take(inside)
         else:
             samples = _read(source, fill)
     classes = {id_: stated_class(raster, id_) for id_ in sorted(counts)}
-    return LabelFile(raster.name, samples, classes, skipped=+skipped, files=raster.files)
+    return LabelFile(
+        raster.name, samples, classes, skipped=without_zeros(skipped), files=raster.files
+    )

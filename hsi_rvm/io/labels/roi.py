@@ -8,7 +8,7 @@ import numpy as np
 
 from hsi_rvm.errors import HsiRvmError
 from hsi_rvm.io.cubes.cube import Cube
-from hsi_rvm.io.labels.labels import LabelFile, Request, StatedClass
+from hsi_rvm.io.labels.labels import LabelFile, LabelRequest, StatedClass
 from hsi_rvm.io.sources import Source, locate
 from hsi_rvm.io.text import read_text
 from hsi_rvm.legend import Colour
@@ -16,7 +16,7 @@ from hsi_rvm.samples import Samples
 
 _MOST_BYTES = 2**30  # an export may hold every point's spectrum
 _SEPARATORS = re.compile(r"[\s,;]+")
-_FIELD = re.compile(
+_ENTRY = re.compile(
     r"[;\s]*(roi name|roi rgb value|roi npts|file dimension)\s*:(.*)", re.IGNORECASE
 )
 
@@ -40,33 +40,44 @@ def _note(roi: RoiFile, key: str, value: str) -> None:
     if key == "roi name":
         roi.regions.append(_Region(value.strip()))
     elif key == "file dimension":
-        roi.shape = tuple(numbers[1::-1])
+        columns_and_rows = numbers[:2]
+        roi.shape = tuple(reversed(columns_and_rows))
     elif key == "roi npts" and roi.regions and numbers:
         roi.regions[-1].size = numbers[0]
     elif key == "roi rgb value" and roi.regions and len(numbers) == 3:
-        roi.regions[-1].colour = numbers[0] % 256, numbers[1] % 256, numbers[2] % 256
+        red, green, blue = numbers
+        roi.regions[-1].colour = red % 256, green % 256, blue % 256
+
+
+def _point(cells: list[str], columns: tuple[int, int], where: str) -> tuple[int, int]:
+    """The row and column, from 0, that these columns of a line give."""
+    position = [cells[column] for column in columns if column < len(cells)]
+    if len(position) < 2 or not all(re.fullmatch(r"-?[0-9]{1,9}", cell) for cell in position):
+        raise HsiRvmError(f"{where}: X and Y must be whole pixel numbers.")
+    y, x = map(int, position)
+    return y - 1, x - 1
 
 
 def parse_roi(path: Path) -> RoiFile:
     """Headers may all come first, or each before its own points. Counts tie them together."""
-    roi, places = RoiFile(), None
+    roi = RoiFile()
+    columns = None  # of Y and X
     for number, line in enumerate(read_text(path, _MOST_BYTES).split("\n"), 1):
         cells = _SEPARATORS.split(line[:200].strip(" \t,;\xa0").lower())
-        if found := _FIELD.match(line):
-            _note(roi, found[1].lower(), found[2])
+        entry = _ENTRY.match(line)
+        if entry:
+            _note(roi, entry[1].lower(), entry[2])
         elif cells[:2] == ["x", "y"] or cells[:3] == ["id", "x", "y"]:
-            places = cells.index("y"), cells.index("x")
-        elif places and cells[0] and not line.lstrip().startswith(";"):
-            position = [cells[place] for place in places if place < len(cells)]
-            if len(position) < 2 or not all(re.fullmatch(r"-?[0-9]{1,9}", p) for p in position):
-                raise HsiRvmError(f"{path}, line {number}: X and Y must be whole pixel numbers.")
-            roi.points.append((int(position[0]) - 1, int(position[1]) - 1))
-    if not roi.regions or places is None:
+            columns = cells.index("y"), cells.index("x")
+        elif columns and cells[0] and not line.lstrip().startswith(";"):
+            roi.points.append(_point(cells, columns, f"{path}, line {number}"))
+    if not roi.regions or columns is None:
         raise HsiRvmError(
             f"{path} is not an ENVI ROI text file with 'ROI name' lines and columns X and Y. "
             "Export it as ASCII with point locations from ENVI Classic, or as a Shapefile."
         )
-    if (promised := sum(region.size or 0 for region in roi.regions)) != len(roi.points):
+    promised = sum(region.size or 0 for region in roi.regions)
+    if promised != len(roi.points):
         raise HsiRvmError(
             f"{path} has {len(roi.points)} points, but its 'ROI npts' lines add up to {promised}. "
             "Correct them, or export it again."
@@ -85,8 +96,12 @@ def roi_labels(roi: RoiFile, path: Path) -> LabelFile:
     return LabelFile(str(path), Samples.at(rows, cols, keys), classes, by_id=False)
 
 
-def read_labels(source: Source, cube: Cube, _request: Request) -> LabelFile:
-    path = locate(source)[0]
+def read_roi_labels(source: Source, cube: Cube, request: LabelRequest) -> LabelFile:
+    if request.target:
+        raise HsiRvmError(
+            f"{source} holds only classes. Give points or polygons with a field for --target."
+        )
+    path, _ = locate(source)
     roi = parse_roi(path)
     if roi.shape and roi.shape != cube.grid.shape:
         raise HsiRvmError(

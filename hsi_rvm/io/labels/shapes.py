@@ -10,7 +10,8 @@ from rasterio.features import rasterize
 
 from hsi_rvm.arrays import Array
 from hsi_rvm.io.grid import Grid, Window
-from hsi_rvm.io.labels.labels import check_count
+from hsi_rvm.io.labels.labels import check_count, without_zeros
+from hsi_rvm.progress import stop_if_cancelled
 from hsi_rvm.samples import Samples
 
 _SUBPIXELS = 10  # along a side, to measure a polygon's cover
@@ -32,13 +33,16 @@ def _covered(shape: shapely.Geometry, grid: Grid, name: object) -> Samples:
     left, top, right, bottom = shape.bounds
     window = Window.around(np.array([top, bottom]), np.array([left, right])).clipped(grid.whole)
     fine = _SUBPIXELS if shapely.get_dimensions(shape) == 2 else 1
-    step = _BURNT_AT_ONCE // (max(window.shape[1], 1) * fine**2) + 1
-    parts, count = [], 0
-    for top in range(window.top, window.bottom if window.shape[1] else 0, step):
-        parts.append(
-            _burnt(shape, window._replace(top=top, bottom=min(top + step, window.bottom)), fine)
-        )
-        check_count(count := count + len(parts[-1]), name)
+    parts = []
+    count = 0
+    if window.size:
+        step = _BURNT_AT_ONCE // (window.shape[1] * fine**2) + 1
+        for top in range(window.top, window.bottom, step):
+            rows = window._replace(top=top, bottom=min(top + step, window.bottom))
+            stop_if_cancelled()
+            parts.append(_burnt(shape, rows, fine))
+            count += len(parts[-1])
+            check_count(count, name)
     if count:
         return Samples.joined(parts)
     # A shape too small to be measured still marks the pixel that it lies in.
@@ -53,15 +57,17 @@ def cover(shapes: Array, grid: Grid, name: object) -> tuple[Samples, Counter[str
     x, y = np.floor(points).T
     marked = Samples.at(y, x, np.flatnonzero(is_point)[owner])
     inside = grid.whole.holds(y, x)
-    parts, count = [marked.take(inside)], 0
+    parts = [marked.take(inside)]
+    count = 0
     for number in np.flatnonzero(~is_point):
         part = _covered(shapes[number], grid, name)
         parts.append(replace(part, target=np.full(len(part), number)))
-        check_count(count := count + len(part), name)
+        count += len(part)
+        check_count(count, name)
     samples = Samples.joined(parts)
     present = np.unique(samples.target)
     skipped = {
         "features outside the cube": len(shapes) - len(present),
         "points outside the cube": int(np.isin(marked.target[~inside], present).sum()),
     }
-    return samples, +Counter(skipped)
+    return samples, without_zeros(skipped)

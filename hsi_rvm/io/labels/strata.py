@@ -6,11 +6,14 @@ import numpy as np
 
 from hsi_rvm.arrays import Array
 from hsi_rvm.errors import HsiRvmError
+from hsi_rvm.io.fields import Fields, field_named, numbers_in
 from hsi_rvm.io.labels.labels import named_groups
-from hsi_rvm.io.table import Table, field_named, numbers_in
 
 # Each fits the ten letters of a Shapefile's field.
-STRATUM, _POINTS, _SHARE, _HECTARES = "stratum", "stratum_n", "stratum_w", "stratum_ha"
+STRATUM = "stratum"
+_POINTS = "stratum_n"
+_SHARE = "stratum_w"
+_HECTARES = "stratum_ha"
 
 
 class Strata(NamedTuple):
@@ -30,28 +33,28 @@ def strata_columns(
     return columns if hectares is None else columns | {_HECTARES: hectares}
 
 
-def read_strata(table: Table, name: str) -> Strata | None:
-    """None unless the table came from `sample`."""
-    found = {
-        key: table[field]
-        for key in (STRATUM, _POINTS, _SHARE, _HECTARES)
-        if (field := field_named(table, key))
-    }
-    if not {STRATUM, _POINTS, _SHARE} <= set(found):
+def has_strata(fields: Fields) -> bool:
+    """Whether the fields came from `sample`."""
+    return all(field_named(fields, key) for key in (STRATUM, _POINTS, _SHARE))
+
+
+def read_strata(fields: Fields, name: str) -> Strata | None:
+    if not has_strata(fields):
         return None
+    spellings = {key: field_named(fields, key) for key in (STRATUM, _POINTS, _SHARE, _HECTARES)}
+    found = {key: fields[spelling] for key, spelling in spellings.items() if spelling}
+
     stratum = found.pop(STRATUM)
     drawn = np.flatnonzero([bool(cell) for cell in stratum])
-    groups, first, own = np.unique(
-        named_groups(stratum, np.zeros(len(stratum)))[drawn], return_index=True, return_inverse=True
-    )
-    columns = {
-        key: numbers_in(cells, f"{name}, field '{key}',")[drawn] for key, cells in found.items()
-    }
-    for key, values in columns.items():
-        if not ((values > 0) & np.isclose(values, values[first][own])).all():
+    drawn_groups = named_groups(stratum, np.zeros(len(stratum)))[drawn]
+    groups, first, own = np.unique(drawn_groups, return_index=True, return_inverse=True)
+    by_stratum = {}
+    for key, cells in found.items():
+        values = numbers_in(cells, f"{name}, field '{key}',")[drawn]
+        by_stratum[key] = values[first]
+        if not ((values > 0) & np.isclose(values, by_stratum[key][own])).all():
             raise HsiRvmError(
                 f"{name}: '{key}' is not as `sample` wrote it. Restore it, and change only 'class'."
             )
-    hectares = columns[_HECTARES][first] if _HECTARES in columns else None
     names = [stratum[row] for row in drawn[first]]
-    return Strata(groups, names, columns[_POINTS][first], columns[_SHARE][first], hectares)
+    return Strata(groups, names, by_stratum[_POINTS], by_stratum[_SHARE], by_stratum.get(_HECTARES))

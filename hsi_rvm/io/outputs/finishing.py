@@ -21,12 +21,12 @@ from hsi_rvm.io.areas import PixelAreas
 from hsi_rvm.io.cubes.gdal_access import open_dataset, quiet_gdal
 from hsi_rvm.io.grid import Grid, Window
 from hsi_rvm.io.outputs.product import NO_SPACE, Product, Write
-from hsi_rvm.io.qgis import polygon_style
+from hsi_rvm.io.qgis.writing import polygon_style
 from hsi_rvm.legend import Legend
 
 _SQUARE = 512  # pixels on a side that are polygonised together
 _FEATURES_AT_ONCE = 20_000
-_LAYER = "classes"
+_PART_NAME = "classes"
 
 
 @dataclass(frozen=True, eq=False)
@@ -40,7 +40,7 @@ class _Scratch:
 
     def write(self, window: Window, block: Array) -> None:
         classified = block != self.ids[0]
-        places = (np.searchsorted(self.ids[1:], block) + 1) * classified
+        places = np.where(classified, np.searchsorted(self.ids[1:], block) + 1, 0)
         self.classes.write(places.astype(np.uint16), window=window.ranges)
         self.mask.write(classified.astype(np.uint8), window=window.ranges)
 
@@ -54,9 +54,8 @@ def _scratch(folder: Path | None, grid: Grid, legend: Legend) -> Iterator[_Scrat
         open_dataset(Path(made, "classes.tif"), "w+", dtype="uint16", **profile) as classes,
         open_dataset(Path(made, "mask.tif"), "w+", dtype="uint8", **profile) as mask,
     ):
-        yield _Scratch(
-            Path(made), classes, mask, np.array([legend.nodata, *legend.ids], legend.dtype)
-        )
+        ids = np.array([legend.nodata, *legend.ids], legend.dtype)
+        yield _Scratch(Path(made), classes, mask, ids)
 
 
 @contextmanager
@@ -70,7 +69,8 @@ def sieved(
         places = np.memmap(scratch.folder / "sieved", np.uint16, "w+", shape=grid.shape)
         try:
             if min_area < places.size:
-                classes, mask = (rasterio.band(each, 1) for each in (scratch.classes, scratch.mask))
+                classes = rasterio.band(scratch.classes, 1)
+                mask = rasterio.band(scratch.mask, 1)
                 features.sieve(classes, min_area, out=places, mask=mask)
             else:  # no patch is large enough to take another
                 scratch.classes.read(1, out=places)
@@ -87,14 +87,14 @@ def _shapes(scratch: _Scratch, grid: Grid) -> Iterator[tuple[Any, float]]:
     """
     for top, left in product(range(0, grid.rows, _SQUARE), range(0, grid.cols, _SQUARE)):
         window = Window(top, top + _SQUARE, left, left + _SQUARE).clipped(grid.whole)
-        places, corner = (
-            scratch.classes.read(1, window=window.ranges),
-            Affine.translation(left, top),
-        )
-        columns, rows = {left, window.right} - {0, grid.cols}, {top, window.bottom} - {0, grid.rows}
+        places = scratch.classes.read(1, window=window.ranges)
+        corner = Affine.translation(left, top)
+        seam_cols = {left, window.right} - {0, grid.cols}
+        seam_rows = {top, window.bottom} - {0, grid.rows}
         crossing = []
         for shape, place in features.shapes(places, places > 0, transform=corner):
-            if any(x in columns or y in rows for x, y in shape["coordinates"][0]):
+            outline = shape["coordinates"][0]
+            if any(x in seam_cols or y in seam_rows for x, y in outline):
                 crossing.append(shape)
             else:
                 yield shape, place
@@ -112,21 +112,29 @@ def _write_polygons(
 
     from hsi_rvm.io.outputs.vectors import write_features, write_style
 
-    ids, names = np.array(legend.ids), np.array(list(legend.names.values()), object)
-    areas, remaining = PixelAreas.of(grid), iter(shapes)
+    ids = np.array(legend.ids)
+    names = np.array(list(legend.names.values()), object)
+    areas = PixelAreas.of(grid)
+    remaining = iter(shapes)
 
     def on_map(points: Array) -> Array:
         return np.column_stack(grid.to_map(points[:, 1], points[:, 0]))
 
-    while (batch := list(islice(remaining, _FEATURES_AT_ONCE))) or not path.exists():
+    while True:
+        batch = list(islice(remaining, _FEATURES_AT_ONCE))
+        if not batch and path.exists():  # a map without polygons still gets its file
+            break
         outlines = np.array([shapely.geometry.shape(shape) for shape, _ in batch], object)
-        places, pixels = np.array([place for _, place in batch], int) - 1, shapely.area(outlines)
+        places = np.array([place for _, place in batch], int) - 1
+        pixels = shapely.area(outlines)
         table = {"class_id": ids[places], "class": names[places], "pixels": pixels.astype(int)}
         if areas:
             cols, rows = shapely.get_coordinates(shapely.centroid(outlines)).T - 0.5
             table["hectares"] = pixels * areas.at(rows, cols)
-        write_features(path, _LAYER, grid, shapely.transform(outlines, on_map), table, "Polygon")
-    write_style(path, _LAYER, polygon_style(legend, "class_id"))
+        write_features(
+            path, _PART_NAME, grid, shapely.transform(outlines, on_map), table, "Polygon"
+        )
+    write_style(path, _PART_NAME, polygon_style(legend, "class_id"))
 
 
 @contextmanager

@@ -8,7 +8,7 @@ import numpy as np
 
 from hsi_rvm import limits
 from hsi_rvm.errors import HsiRvmError
-from hsi_rvm.io.cubes.envi_place import place_fields
+from hsi_rvm.io.cubes.envi_place import place_entries
 from hsi_rvm.io.grid import Grid
 from hsi_rvm.io.outputs import rasters
 from hsi_rvm.io.outputs.finishing import polygons
@@ -28,12 +28,21 @@ WRITERS = {
 }
 
 
+def check_table_format(path: Path) -> None:
+    if path.suffix.lower() != ".csv":
+        raise HsiRvmError(f"{path}: the results for a table of spectra go to a .csv file.")
+
+
+def _loses_place(suffix: str, grid: Grid) -> bool:
+    if grid.transform is not None:
+        return False
+    if suffix == ".mat":
+        return bool(grid.rpcs or grid.gcps)
+    return suffix in ENVI_SUFFIXES and bool(grid.rpcs)
+
+
 def check_format(path: Path, grid: Grid, product: Product) -> None:
     suffix = path.suffix.lower()
-    if grid.records:
-        if suffix != ".csv":
-            raise HsiRvmError(f"{path}: the results for a table of spectra go to a .csv file.")
-        return
     if suffix == ".gpkg" and product.legend is None:
         raise HsiRvmError(f"{path}: only classes become polygons. Use .tif.")
     if suffix not in WRITERS:
@@ -41,14 +50,11 @@ def check_format(path: Path, grid: Grid, product: Product) -> None:
     if suffix == ".png" and product.dtype != np.uint8:
         raise HsiRvmError(f"{path}: a PNG holds only class maps with ids up to 255. Use .tif.")
     if suffix in ENVI_SUFFIXES:
-        place_fields(grid, path)
-    lost = (suffix in ENVI_SUFFIXES and grid.rpcs) or (
-        suffix == ".mat" and (grid.rpcs or grid.gcps)
-    )
-    if lost and grid.transform is None:
+        place_entries(grid, path)
+    if _loses_place(suffix, grid):
         log.warning("%s cannot hold the cube's control points or RPCs. A .tif can.", path)
     if suffix == ".mat":
-        size = grid.rows * grid.cols * len(product.band_names) * product.dtype.itemsize
+        size = grid.whole.size * product.pixel_bytes
         limits.check(size, _MATLAB_BYTES, f"{path}, bytes", "Use .tif.")
 
 

@@ -5,8 +5,8 @@ from pathlib import Path
 import numpy as np
 
 from hsi_rvm.arrays import Array
+from hsi_rvm.io.csv_files import write_columns
 from hsi_rvm.io.grid import Grid
-from hsi_rvm.io.table import write_columns
 
 SUFFIXES = (".gpkg", ".csv")
 
@@ -17,7 +17,7 @@ def point_columns(grid: Grid, table: dict[str, Array]) -> dict[str, Array]:
     return {"class": np.full(len(x), None), **table, "x": x, "y": y}
 
 
-def write_points(path: Path, grid: Grid, table: dict[str, Array], layer: str) -> None:
+def write_points(path: Path, grid: Grid, table: dict[str, Array], part: str) -> None:
     columns = point_columns(grid, table)
     if path.suffix.lower() == ".csv":
         return write_columns(path, columns)
@@ -26,4 +26,4 @@ def write_points(path: Path, grid: Grid, table: dict[str, Array], layer: str) ->
     from hsi_rvm.io.outputs.vectors import write_features
 
     points = shapely.points(columns.pop("x"), columns.pop("y"))
-    write_features(path, layer, grid, points, columns, "Point")
+    write_features(path, part, grid, points, columns, "Point")

@@ -20,11 +20,12 @@ Write = Callable[[Window, Array], None]  # the array is (bands, rows, cols)
 
 @dataclass(frozen=True)
 class Product:
-    """What a raster holds: a class map if it has a legend, else float32 bands."""
+    """What a model makes of a cube: class ids if it has a legend, else float32 bands."""
 
     name: str
     band_names: list[str]
     legend: Legend | None = None
+    column_prefix: str = ""  # before each band's name, among the results for a table
     tags: Mapping[str, str] = field(default_factory=dict)  # of how it was made
 
     @property
@@ -44,7 +45,12 @@ class Product:
         """The legend, if its ids are small enough to index a table."""
         return self.legend if self.dtype.itemsize <= 2 else None
 
-    def blank(self, shape: tuple[int, int]) -> Array:
+    @property
+    def pixel_bytes(self) -> int:
+        return len(self.band_names) * self.dtype.itemsize
+
+    def blank(self, shape: tuple[int, ...]) -> Array:
+        """(bands, *shape), all nodata."""
         return np.full((len(self.band_names), *shape), self.nodata, self.dtype)
 
 

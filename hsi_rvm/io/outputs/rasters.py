@@ -14,13 +14,13 @@ import rasterio.shutil
 from hsi_rvm.arrays import Array
 from hsi_rvm.errors import HsiRvmError
 from hsi_rvm.io.cubes.envi import DATA_TYPES
-from hsi_rvm.io.cubes.envi_header import ESCAPE
-from hsi_rvm.io.cubes.envi_place import place_fields
+from hsi_rvm.io.cubes.envi_header import ESCAPE, header_key
+from hsi_rvm.io.cubes.envi_place import place_entries
 from hsi_rvm.io.cubes.gdal_access import NAME_TAG, block_extent, open_dataset, quiet_gdal
 from hsi_rvm.io.grid import Grid, Window
 from hsi_rvm.io.outputs.product import NO_SPACE, TILE, Product, Write, into
 from hsi_rvm.io.outputs.staging import files_of
-from hsi_rvm.io.qgis import raster_style
+from hsi_rvm.io.qgis.writing import raster_style
 from hsi_rvm.legend import Legend
 
 
@@ -63,12 +63,11 @@ def geotiff(path: Path, grid: Grid, product: Product) -> Iterator[Write]:
             dataset.descriptions = product.band_names
             dataset.update_tags(**product.prefixed_tags)
             if product.legend:
-                dataset.update_tags(
-                    1, **{f"{NAME_TAG}{i}": n for i, n in product.legend.names.items()}
-                )
+                names = product.legend.names.items()
+                dataset.update_tags(1, **{f"{NAME_TAG}{id_}": name for id_, name in names})
             if product.palette:
                 dataset.write_colormap(1, product.palette.colours)
-            yield lambda w, block: dataset.write(block, window=w.ranges)
+            yield lambda window, block: dataset.write(block, window=window.ranges)
         _check_whole(path)
     if product.palette:
         _write_categories(path, product.palette)
@@ -88,28 +87,29 @@ def png(path: Path, grid: Grid, product: Product) -> Iterator[Write]:
 
 
 def _envi_header(grid: Grid, product: Product) -> str:
-    lists = place_fields(grid, "the map") | {"band names": _envi_list(product.band_names)}
+    lists = place_entries(grid, "the map") | {"band names": _envi_list(product.band_names)}
     plain = {
         "samples": grid.cols, "lines": grid.rows, "bands": len(product.band_names),
         "header offset": 0, "file type": "ENVI Standard", "interleave": "bsq", "byte order": 0,
         "data type": next(code for code, kind in DATA_TYPES.items() if kind == product.dtype),
         "data ignore value": product.nodata,
     }  # fmt: skip
-    if legend := product.palette:
+    legend = product.palette
+    if legend:
         ids = range(max(legend.ids) + 1)
         plain |= {"file type": "ENVI Classification", "classes": len(ids)}
         colours = (legend.colours.get(id_, (0, 0, 0)) for id_ in ids)
         lists["class lookup"] = ",\n ".join(", ".join(map(str, colour)) for colour in colours)
-        unnamed = ["Unclassified", *["Unused"] * len(ids)]
-        lists["class names"] = _envi_list([legend.names.get(id_, unnamed[id_]) for id_ in ids])
-    for key, value in product.prefixed_tags.items():  # GDAL drops over-long lines
-        lists[key.lower().replace("_", " ")] = textwrap.fill(
-            value.translate(ESCAPE), 2000, break_long_words=False
-        )
-    lines = [f"{key} = {value}" for key, value in plain.items()]
-    return "\n".join(
-        ["ENVI", *lines, *(f"{key} = {{{value}}}" for key, value in lists.items()), ""]
-    )
+        names = {0: "Unclassified"} | legend.names
+        lists["class names"] = _envi_list([names.get(id_, "Unused") for id_ in ids])
+    for key, value in product.prefixed_tags.items():
+        # GDAL drops over-long lines.
+        wrapped = textwrap.fill(value.translate(ESCAPE), 2000, break_long_words=False)
+        lists[header_key(key)] = wrapped
+    lines = ["ENVI"]
+    lines += [f"{key} = {value}" for key, value in plain.items()]
+    lines += [f"{key} = {{{value}}}" for key, value in lists.items()]
+    return "\n".join(lines) + "\n"
 
 
 def _envi_list(names: list[str]) -> str:
@@ -123,8 +123,10 @@ def envi(path: Path, grid: Grid, product: Product) -> Iterator[Write]:
     with data.open("wb") as file:
 
         def write(window: Window, block: Array) -> None:
-            for band, plane in enumerate(block.astype(block.dtype.newbyteorder("<"), copy=False)):
-                for row, line in enumerate(plane, band * grid.rows + window.top):
+            little_endian = block.astype(block.dtype.newbyteorder("<"), copy=False)
+            for band, plane in enumerate(little_endian):
+                first_row = band * grid.rows + window.top
+                for row, line in enumerate(plane, first_row):
                     file.seek((row * grid.cols + window.left) * block.itemsize)
                     file.write(line.tobytes())
 
@@ -141,7 +143,8 @@ def matlab(path: Path, grid: Grid, product: Product) -> Iterator[Write]:
     yield into(array)
     contents: dict[str, Any] = {"nodata": product.nodata, **product.prefixed_tags}
     contents[product.name] = array[0] if len(array) == 1 else array.transpose(1, 2, 0)
-    if legend := product.legend:
+    legend = product.legend
+    if legend:
         contents["class_ids"] = legend.ids
         contents["class_names"] = np.array(list(legend.names.values()), object)
         contents["class_colours"] = np.array(list(legend.colours.values()), np.uint8)

@@ -10,7 +10,7 @@ from contextlib import contextmanager
 from pathlib import Path
 
 from hsi_rvm.errors import HsiRvmError
-from hsi_rvm.io.qgis import is_ours
+from hsi_rvm.io.qgis.writing import is_ours
 
 TIFF_SUFFIXES = (".tif", ".tiff")
 ENVI_SUFFIXES = (".hdr", ".img", ".dat", ".bsq", ".envi")
@@ -27,11 +27,9 @@ def files_of(path: Path) -> list[Path]:
 
 def own_style(path: Path) -> list[Path]:
     """The QGIS style beside a raster, unless it is the user's."""
-    styled, style = (
-        path.suffix.lower() in (*TIFF_SUFFIXES, *ENVI_SUFFIXES),
-        path.with_suffix(".qml"),
-    )
-    return [style] if styled and (is_ours(style) or not style.exists()) else []
+    takes_style = path.suffix.lower() in (*TIFF_SUFFIXES, *ENVI_SUFFIXES)
+    style = path.with_suffix(".qml")
+    return [style] if takes_style and (is_ours(style) or not style.exists()) else []
 
 
 def check_outputs(paths: Sequence[Path], inputs: Iterable[Path], overwrite: bool) -> None:
@@ -53,16 +51,21 @@ def check_outputs(paths: Sequence[Path], inputs: Iterable[Path], overwrite: bool
             raise HsiRvmError(f"{folder} is not a folder that you can write to. Choose another.")
 
 
+def replaced_files(paths: Iterable[Path]) -> list[Path]:
+    """All that goes when these outputs are replaced, each once: two may share a style."""
+    files = [file for path in paths for file in (*own_style(path), *files_of(path))]
+    return list(dict.fromkeys(files))
+
+
 @contextmanager
 def claimed(folder: Path) -> Iterator[None]:
     """Keep other runs on this machine out of a folder, for as long as this process lives."""
     from filelock import FileLock, Timeout
 
     key = hashlib.sha256(os.fsencode(folder.resolve())).hexdigest()[:24]
+    lock = FileLock(Path(tempfile.gettempdir(), f"hsi-rvm-{key}.lock"), mode=0o666)
     try:
-        claim = FileLock(Path(tempfile.gettempdir(), f"hsi-rvm-{key}.lock"), mode=0o666).acquire(
-            blocking=False
-        )
+        claim = lock.acquire(blocking=False)
     except Timeout as error:
         raise HsiRvmError(
             f"Another run is writing to {folder}. Wait for it, or choose another output."
@@ -93,12 +96,10 @@ def staged(paths: Sequence[Path]) -> Iterator[list[Path]]:
             for draft in folder.iterdir():
                 with draft.open("rb+") as file:
                     os.fsync(file.fileno())
-        # Two outputs may share a stem, and so a style.
-        for final in dict.fromkeys(
-            f for path in paths for f in (*own_style(path), *files_of(path))
-        ):
+        for final in replaced_files(paths):
             final.parent.mkdir(parents=True, exist_ok=True)
-            if (written := folders[final.parent] / final.name).exists():
+            written = folders[final.parent] / final.name
+            if written.exists():
                 written.replace(final)
             else:  # an old sidecar would describe the old file
                 final.unlink(missing_ok=True)

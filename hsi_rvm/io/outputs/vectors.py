@@ -16,7 +16,7 @@ from hsi_rvm.quiet import without_warnings
 
 
 def _write(
-    path: Path, layer: str, shapes: Array | None, table: dict[str, Array], **options: Any
+    path: Path, part: str, shapes: Array | None, table: dict[str, Array], **options: Any
 ) -> None:
     version = {"VERSION": "1.2"}  # older QGIS warns of later ones
     try:
@@ -26,7 +26,7 @@ def _write(
                 shapes,
                 list(table.values()),
                 list(table),
-                layer=layer,
+                layer=part,
                 driver="GPKG",
                 dataset_options=version,
                 **options,
@@ -36,13 +36,13 @@ def _write(
 
 
 def write_features(
-    path: Path, layer: str, grid: Grid, shapes: Array, table: dict[str, Array], kind: str
+    path: Path, part: str, grid: Grid, shapes: Array, table: dict[str, Array], kind: str
 ) -> None:
-    """They are added to the layer if the file exists."""
+    """They are added to that part if the file exists."""
     crs = grid.crs.to_wkt() if grid.crs and grid.is_placed else None
     _write(
         path,
-        layer,
+        part,
         shapely.to_wkb(shapes),
         table,
         geometry_type=kind,
@@ -51,11 +51,11 @@ def write_features(
     )
 
 
-def write_style(path: Path, layer: str, qml: str) -> None:
-    """As the layer's default, in the table where QGIS keeps styles."""
+def write_style(path: Path, part: str, qml: str) -> None:
+    """As the part's default, in the table where QGIS keeps styles."""
     texts = {
-        "f_table_catalog": "", "f_table_schema": "", "f_table_name": layer,
-        "f_geometry_column": "geom", "styleName": layer, "styleQML": qml, "styleSLD": "",
+        "f_table_catalog": "", "f_table_schema": "", "f_table_name": part,
+        "f_geometry_column": "geom", "styleName": part, "styleQML": qml, "styleSLD": "",
         "description": "", "owner": "", "ui": "",
     }  # fmt: skip
     table = {name: np.array([text], object) for name, text in texts.items()}

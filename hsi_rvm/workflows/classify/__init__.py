@@ -1,1 +1,1 @@
-"""Applying a model to cubes. `run.classify` and `run.predict` are the entries."""
+"""Applying a model to cubes and tables. `api.classify` and `api.predict` are the entries."""

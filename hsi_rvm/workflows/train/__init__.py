@@ -1,1 +1,1 @@
-"""Training on files. `run.train` is the entry."""
+"""Training. `api.train` is the entry."""

@@ -7,69 +7,104 @@ import numpy as np
 from hsi_rvm.arrays import Array
 from hsi_rvm.assess.outcome import Outcome
 from hsi_rvm.assess.splits import Fold, distances
-from hsi_rvm.config import Config
+from hsi_rvm.dataset.examples import Examples
+from hsi_rvm.dataset.ground import in_groups
 from hsi_rvm.io.grid import Window
 from hsi_rvm.io.outputs.product import Write
-from hsi_rvm.legend import UNCLASSIFIED
-from hsi_rvm.model.gather import predictions_at
-from hsi_rvm.pipeline.fit import fit_head
-from hsi_rvm.samples import Samples
-from hsi_rvm.workflows.classify.blocks import planes_of, products_of
-from hsi_rvm.workflows.train.fitting import Trained
+from hsi_rvm.model.head import NOVELTY
+from hsi_rvm.model.model import Model
+from hsi_rvm.progress import Progress, part_of, silent
+from hsi_rvm.tasks.task import Task
+from hsi_rvm.workflows.train.inputs import Inputs
+from hsi_rvm.workflows.train.protocols import Protocol, choose_protocol
 
 
-def _outcome(samples: Samples, planes: dict[str, Array], distance: Array) -> Outcome:
-    """From each product's (bands, samples), which are NaN on nodata."""
-    novelty = planes["novelty"][0]
-    if samples.has_values:
-        return Outcome(
-            samples, planes["values"].T, None, distance, novelty, planes["uncertainty"].T
-        )
-    confidence = planes["confidence"][0]
-    predicted = np.where(np.isnan(confidence), UNCLASSIFIED, planes["classes"][0]).astype(int)
-    return Outcome(samples, predicted, confidence, distance, novelty)
+def run_fold(
+    task: Task, examples: Examples, fold: Fold, jobs: int | None, progress: Progress = silent
+) -> Outcome:
+    head = task.fit_head(examples, fold.train, jobs, progress)
+    ids = np.unique(examples.training.samples.target[fold.train])
+    unseen = examples.training.take(fold.test)
+    distance = distances(examples.ground.take(fold.test), examples.ground.take(fold.train))
+    return task.outcome(unseen.samples, head.on_table(unseen.table, ids), distance)
 
 
-def run_fold(trained: Trained, fold: Fold, config: Config, jobs: int | None) -> Outcome:
-    seen, unseen = map(trained.training.take, fold)
-    prediction = fit_head(trained.space, seen, config, jobs).head.on_table(unseen.table)
-    distance = distances(trained.ground.take(fold.test), trained.ground.take(fold.train))
-    return _outcome(unseen.samples, planes_of(prediction, seen.ids), distance)
+class FoldTest:
+    """Cross-validation. It is over once it is made, and needs nothing of the maps."""
+
+    def __init__(
+        self,
+        task: Task,
+        examples: Examples,
+        protocol: Protocol,
+        jobs: int | None,
+        progress: Progress,
+    ) -> None:
+        self.protocol = protocol
+        self._outcomes = []
+        count = len(protocol.folds)
+        for number, fold in enumerate(protocol.folds):
+            step = part_of(progress, "Validating", number / count, (number + 1) / count)
+            self._outcomes.append(run_fold(task, examples, fold, jobs, step))
+
+    def sinks(self, scene: int) -> list[tuple[str, Write]]:
+        return []
+
+    def outcome(self) -> Outcome | None:
+        return Outcome.joined(self._outcomes) if self._outcomes else None
 
 
 class MapTest:
-    """What the saved model makes of the test samples, from its maps or else from the cubes."""
+    """What the saved model makes of the test samples: in its maps, or else in the scenes."""
 
-    def __init__(self, samples: Samples, ground: Samples, trained: Trained) -> None:
-        self._samples, self._trained = samples, trained
-        self._distance = distances(ground, trained.ground)
+    def __init__(
+        self, task: Task, examples: Examples, protocol: Protocol, model: Model, jobs: int | None
+    ) -> None:
+        assert protocol.test is not None
+        self.protocol = protocol
+        self._task = task
+        self._scenes = examples.scenes.scenes
+        self._predictor = model.predictor
+        self._jobs = jobs
+        self._samples, ground = in_groups(protocol.test, examples.scenes.grounds)
+        self._distance = distances(ground, examples.ground)
         self._found = {
-            name: np.full((len(product.band_names), len(samples)), np.nan)
-            for name, product in products_of(trained.model).items()
-            if name != "probabilities"
+            product.name: np.full((len(product.band_names), len(self._samples)), np.nan)
+            for product in (*self._predictor.main_products, NOVELTY)
         }
-        self._unseen = set(np.unique(samples.scene).tolist())
+        self._unmapped = set(np.unique(self._samples.scene).tolist())
 
     def sinks(self, scene: int) -> list[tuple[str, Write]]:
+        """For the blocks of this scene's map, by product."""
         own = np.flatnonzero(self._samples.scene == scene)
-        rows, cols = self._samples.row[own], self._samples.col[own]
-        self._unseen.discard(scene)
+        rows = self._samples.row[own]
+        cols = self._samples.col[own]
+        self._unmapped.discard(scene)
 
         def write(name: str, window: Window, block: Array) -> None:
             held = window.holds(rows, cols)
-            self._found[name][:, own[held]] = block[
-                :, rows[held] - window.top, cols[held] - window.left
-            ]
+            self._found[name][:, own[held]] = block[:, *window.local(rows[held], cols[held])]
 
         return [(name, partial(write, name)) for name in self._found]
 
-    def outcome(self, jobs: int | None) -> Outcome:
+    def outcome(self) -> Outcome:
         """Scenes that were not mapped are read now."""
-        model = self._trained.model
-        for scene in self._unseen:
-            own, source = self._samples.scene == scene, self._trained.scenes.sources[scene]
-            valid, prediction = predictions_at(model, source, self._samples.take(own), jobs)
-            planes = planes_of(prediction, np.array(model.legend.ids))
+        for scene in self._unmapped:
+            own = self._samples.scene == scene
+            samples = self._samples.take(own)
+            valid, planes = self._scenes[scene].predictions_at(self._predictor, samples, self._jobs)
             for name, found in self._found.items():
                 found[:, own] = np.where(valid, planes[name], np.nan)
-        return _outcome(self._samples, self._found, self._distance)
+        return self._task.outcome(self._samples, self._found, self._distance)
+
+
+Validation = FoldTest | MapTest
+
+
+def start_validation(
+    inputs: Inputs, examples: Examples, model: Model, jobs: int | None, progress: Progress
+) -> Validation:
+    protocol = choose_protocol(inputs.task, examples, inputs.test_labels)
+    if protocol.test is None:
+        return FoldTest(inputs.task, examples, protocol, jobs, progress)
+    return MapTest(inputs.task, examples, protocol, model, jobs)

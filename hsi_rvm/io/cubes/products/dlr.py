@@ -1,4 +1,4 @@
-"""EnMAP and DESIS: an image, an XML file and quality layers of one stem, in a folder or zip."""
+"""EnMAP and DESIS: an image, an XML file and quality rasters of one stem, in a folder or zip."""
 
 import re
 import zipfile
@@ -11,6 +11,7 @@ from xml.etree import ElementTree
 import numpy as np
 
 from hsi_rvm import limits
+from hsi_rvm.arrays import Array
 from hsi_rvm.errors import HsiRvmError
 from hsi_rvm.io.cubes.bands import Bands
 from hsi_rvm.io.cubes.cube import Cube
@@ -61,67 +62,81 @@ class Delivery:
         return root
 
     def raster(self, stem: str, part: str) -> Cube | None:
-        pattern = re.escape(stem + part) + _ENDING
-        name = next(
-            (each for each in self.names if re.fullmatch(pattern, each, re.IGNORECASE)), None
-        )
+        pattern = re.compile(re.escape(stem + part) + _ENDING, re.IGNORECASE)
+        name = next(filter(pattern.fullmatch, self.names), None)
         if name is None:
             return None
-        return (
-            self.open_file(self.path / name) if self.path.is_dir() else open_zipped(self.path, name)
-        )
+        if self.path.is_dir():
+            return self.open_file(self.path / name)
+        return open_zipped(self.path, name)
 
 
 def _bands(elements: list[ElementTree.Element], mission: Mission) -> Bands:
-    keys = "gainofband", "offsetofband", "wavelengthcenterofband", mission.width
-    gains, offsets, centres, fwhm = np.array(
-        [[each.findtext(key, "") for each in elements] for key in keys], float
+    def numbers(key: str) -> Array:
+        return np.array([each.findtext(key, "") for each in elements], float)
+
+    return Bands(
+        numbers("gainofband"),
+        numbers("offsetofband"),
+        np.ones(len(elements), bool),
+        numbers("wavelengthcenterofband"),
+        numbers(mission.width),
     )
-    return Bands(gains, offsets, np.ones(len(gains), bool), centres, fwhm)
+
+
+class _Description(NamedTuple):
+    mission: Mission
+    product: str  # its name and level
+    bands: Bands
+    fill: float
+
+
+def _described(root: ElementTree.Element, path: Path) -> _Description:
+    for mission in _MISSIONS:
+        elements = root.findall(f".//bandcharacterisation/{mission.band}")
+        if elements:
+            break
+    else:
+        raise ValueError("no bands are described")
+    stated = re.search("L[0-9][A-Z]", f"{root.findtext('base/level', '')} {path.name}".upper())
+    level = stated[0] if stated else "of no stated level"
+    product = f"{mission.name} {level}"
+    if level not in mission.levels:
+        raise not_read(path, product, f"its {' or '.join(mission.levels)} product")
+    fill = _L2A_FILL if level == "L2A" else float(root.findtext("specific/backgroundvalue", "0"))
+    return _Description(mission, product, _bands(elements, mission), fill)
 
 
 def open_delivery(delivery: Delivery, metadata: str) -> Cube:
-    stem, name = metadata[: -len("METADATA.XML")], delivery.path / metadata
+    stem = metadata[: -len("METADATA.XML")]
+    path = delivery.path / metadata
     try:
-        root = delivery.metadata(metadata)
-        mission = next(
-            each for each in _MISSIONS if root.findall(f".//bandcharacterisation/{each.band}")
-        )
-        stated = re.search(
-            "L[0-9][A-Z]", f"{root.findtext('base/level', '')} {Path(stem).name}".upper()
-        )
-        product = f"{mission.name} {stated[0] if stated else 'of no stated level'}"
-        if not stated or stated[0] not in mission.levels:
-            raise not_read(name, product, f"its {' or '.join(mission.levels)} product")
-        bands = _bands(root.findall(f".//bandcharacterisation/{mission.band}"), mission)
-        fill = (
-            _L2A_FILL
-            if stated[0] == "L2A"
-            else float(root.findtext("specific/backgroundvalue", "0"))
-        )
+        mission, product, bands, fill = _described(delivery.metadata(metadata), path)
     except HsiRvmError:
         raise
-    except (ElementTree.ParseError, StopIteration, ValueError, zipfile.BadZipFile) as error:
+    except (ElementTree.ParseError, ValueError, zipfile.BadZipFile) as error:
         raise HsiRvmError(
-            f"{name} is not EnMAP or DESIS metadata in a known layout. Copy it again."
+            f"{path} is not EnMAP or DESIS metadata in a known layout. Copy it again."
         ) from error
     cube = delivery.raster(stem, "SPECTRAL_IMAGE")
     if cube is None or cube.bands.count != bands.count:
         found = f"has {cube.bands.count} bands" if cube else "is missing or empty"
         raise HsiRvmError(
-            f"{name} describes {product} with {bands.count} bands, but its "
+            f"{path} describes {product} with {bands.count} bands, but its "
             f"SPECTRAL_IMAGE {found}. Copy it again."
         )
-    flags = [
-        (raster, own)
-        for part, own in mission.clouds.items()
-        if (raster := delivery.raster(stem, part))
-    ]
+    files = [*cube.files, path]
+    flags = []
+    for part, flag_bands in mission.clouds.items():
+        raster = delivery.raster(stem, part)
+        if raster:
+            flags.append((raster, flag_bands))
+            files += raster.files
     return replace(
         cube,
         format=product,
         bands=replace(bands, good=cube.bands.good),
         nodata=fill,
         clouds=Flags.over(cube, flags),
-        files=(*cube.files, name, *(file for raster, _ in flags for file in raster.files)),
+        files=tuple(files),
     )

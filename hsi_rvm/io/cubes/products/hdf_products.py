@@ -1,7 +1,7 @@
 """The products that come as one HDF5 or netCDF file."""
 
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from dataclasses import replace
 from typing import Any, NamedTuple
 
@@ -9,6 +9,7 @@ import numpy as np
 from affine import Affine
 from rasterio.crs import CRS
 
+from hsi_rvm.arrays import Array
 from hsi_rvm.errors import HsiRvmError
 from hsi_rvm.io.cubes.bands import Bands
 from hsi_rvm.io.cubes.conventions import choose_variable, find_axes
@@ -25,17 +26,23 @@ _PRISMA_PIXEL = 30
 
 
 def _epsg(code: Any) -> CRS:
-    return CRS.from_epsg(int(float(text(code).rpartition(":")[2])))
+    """From a number, or text such as "EPSG:32633"."""
+    _, _, number = text(code).rpartition(":")
+    return CRS.from_epsg(int(float(number)))
+
+
+def _number(attribute: Any) -> float:
+    return float(np.ravel(attribute)[0])
 
 
 def _on_lookup_grid(file: Container, swath: Cube) -> Cube:
-    rows, cols = (file.cube(file.variables[f"location/glt_{axis}"], (0, 1)) for axis in "yx")
+    rows = file.cube(file.variables["location/glt_y"], (0, 1))
+    cols = file.cube(file.variables["location/glt_x"], (0, 1))
     root = file.groups[""]
     transform = Affine.from_gdal(*np.ravel(root["geotransform"]).astype(float))
     grid = Grid(*rows.grid.shape, CRS.from_wkt(text(root["spatial_ref"])), transform)
-    return replace(
-        swath, grid=grid, reader=LookedUp(swath, rows, cols), chunk=(_EMIT_STRIP, _EMIT_STRIP)
-    )
+    reader = LookedUp(swath, rows, cols)
+    return replace(swath, grid=grid, reader=reader, chunk=(_EMIT_STRIP, _EMIT_STRIP))
 
 
 def _emit(file: Container, variable: Variable) -> Cube:
@@ -45,89 +52,99 @@ def _emit(file: Container, variable: Variable) -> Cube:
     if beside == file.path or not beside.is_file():
         return cube
     masks = read_container(beside)
-    names = [
-        text(name).lower() for name in masks.variables["sensor_band_parameters/mask_bands"].values()
-    ]
+    names = masks.variables["sensor_band_parameters/mask_bands"].values()
     flags = masks.cube(masks.variables["mask"], AXES["bip"])
     if flags.grid.shape != swath.grid.shape:
         raise HsiRvmError(
             f"{beside} is not the size of {file.path}. Give the mask of the same granule."
         )
-    bands = [number for number, name in enumerate(names) if name in _EMIT_CLOUDS]
+    bands = [number for number, name in enumerate(names) if text(name).lower() in _EMIT_CLOUDS]
     clouds = Flags.over(cube, [(_on_lookup_grid(file, flags), bands)])
     return replace(cube, clouds=clouds, files=(*cube.files, beside))
 
 
+def _prisma_bands(root: Mapping[str, Any], detector: str, count: int) -> Array:
+    """(4, bands): a detector's gains, offsets, centres and widths."""
+    low = _number(root[f"l2scale{detector}min"])
+    high = _number(root[f"l2scale{detector}max"])
+    bands = np.empty((4, count))
+    bands[0] = (high - low) / 65535
+    bands[1] = low
+    bands[2] = np.ravel(root[f"list_cw_{detector}"])
+    bands[3] = np.ravel(root[f"list_fwhm_{detector}"])
+    return bands
+
+
 def _prisma(file: Container, variable: Variable) -> Cube:
-    root, parts, columns = file.groups[""], [], []
-    for detector in ("vnir", "swir"):
-        parts.append(
-            file.cube(file.variables[variable.key.replace("VNIR", detector.upper())], AXES["bil"])
-        )
-        low, high = (float(np.ravel(root[f"l2scale{detector}{end}"])[0]) for end in ("min", "max"))
-        centres, fwhm = (np.ravel(root[f"list_{key}_{detector}"]) for key in ("cw", "fwhm"))
-        every = np.ones(parts[-1].bands.count)
-        columns.append([every * (high - low) / 65535, every * low, every * centres, every * fwhm])
-    gains, offsets, centres, fwhm = np.hstack(columns)
-    kept = np.argsort(centres, kind="stable")[np.sort(centres) > 0]
+    root = file.groups[""]
+    vnir = file.cube(variable, AXES["bil"])
+    swir = file.cube(file.variables[variable.key.replace("VNIR", "SWIR")], AXES["bil"])
+    vnir_bands = _prisma_bands(root, "vnir", vnir.bands.count)
+    swir_bands = _prisma_bands(root, "swir", swir.bands.count)
+    gains, offsets, centres, fwhm = np.hstack([vnir_bands, swir_bands])
+    ascending = np.argsort(centres, kind="stable")
+    kept = ascending[centres[ascending] > 0]
     # The corner is given as a pixel's centre.
-    x, y = (
-        float(np.ravel(root[f"product_ulcorner_{axis}"])[0]) for axis in ("easting", "northing")
-    )
-    transform = Affine(
-        _PRISMA_PIXEL, 0, x - _PRISMA_PIXEL / 2, 0, -_PRISMA_PIXEL, y + _PRISMA_PIXEL / 2
-    )
+    left = _number(root["product_ulcorner_easting"]) - _PRISMA_PIXEL / 2
+    top = _number(root["product_ulcorner_northing"]) + _PRISMA_PIXEL / 2
+    transform = Affine(_PRISMA_PIXEL, 0, left, 0, -_PRISMA_PIXEL, top)
     return replace(
-        parts[0],
-        grid=Grid(*parts[0].grid.shape, _epsg(root["epsg_code"]), transform),
+        vnir,
+        grid=Grid(*vnir.grid.shape, _epsg(root["epsg_code"]), transform),
         bands=Bands(gains, offsets, centres > 0, centres, fwhm).take(kept),
-        reader=Stacked(parts, kept),
+        reader=Stacked([vnir, swir], kept),
+    )
+
+
+def _neon_transform(map_info: str) -> Affine:
+    """From text in the form of an ENVI header's 'map info'."""
+    items = map_info.split(",")
+    col, row, x, y, width, height = map(float, items[1:7])
+    turn = re.fullmatch(r"\s*(?:rotation\s*=)?\s*(-?[0-9.]+)\s*", items[-1])
+    degrees = float(turn[1]) if turn and len(items) > 10 else 0
+    return (
+        Affine.translation(x, y)
+        @ Affine.rotation(degrees)
+        @ Affine.scale(width, -height)
+        @ Affine.translation(1 - col, 1 - row)
     )
 
 
 def _neon(file: Container, variable: Variable) -> Cube:
-    cube, group = file.cube(variable, AXES["bip"]), variable.key.rpartition("/")[0]
-    bands = replace(
-        cube.bands, gains=np.full(cube.bands.count, 1 / (variable.number("scale_factor") or 1))
-    )
-    for window in (file.groups[group].get(f"band_window_{n}_nanometers") for n in (1, 2)):
-        if window is not None and bands.wavelengths is not None:
-            within = (bands.wavelengths >= np.min(window)) & (bands.wavelengths <= np.max(window))
+    cube = file.cube(variable, AXES["bip"])
+    divisor = variable.number("scale_factor") or 1
+    bands = replace(cube.bands, gains=np.full(cube.bands.count, 1 / divisor))
+    for number in (1, 2):
+        absorbed = file.groups[variable.group].get(f"band_window_{number}_nanometers")
+        if absorbed is not None and bands.wavelengths is not None:
+            within = (bands.wavelengths >= np.min(absorbed)) & (
+                bands.wavelengths <= np.max(absorbed)
+            )
             bands = replace(bands, good=bands.good & ~within)
-    place = f"{group}/Metadata/Coordinate_System/"
-    if f"{place}Map_Info" not in file.variables:
+    place = f"{variable.group}/Metadata/Coordinate_System"
+    if f"{place}/Map_Info" not in file.variables:
         return replace(cube, bands=bands)
-    items = text(file.variables[f"{place}Map_Info"].values()).split(",")
-    col, row, x, y, width, height = map(float, items[1:7])
-    turn = (
-        re.fullmatch(r"\s*(?:rotation\s*=)?\s*(-?[0-9.]+)\s*", items[-1])
-        if len(items) > 10
-        else None
-    )
-    transform = (
-        Affine.translation(x, y)
-        @ Affine.rotation(float(turn[1]) if turn else 0)
-        @ Affine.scale(width, -height)
-        @ Affine.translation(1 - col, 1 - row)
-    )
-    crs = _epsg(file.variables[f"{place}EPSG Code"].values())
+    transform = _neon_transform(text(file.variables[f"{place}/Map_Info"].values()))
+    crs = _epsg(file.variables[f"{place}/EPSG Code"].values())
     return replace(cube, bands=bands, grid=Grid(*cube.grid.shape, crs, transform))
 
 
 def _tanager(file: Container, variable: Variable) -> Cube:
-    cube, group = file.cube(variable, AXES["bsq"]), variable.key.rpartition("/")[0]
+    cube = file.cube(variable, AXES["bsq"])
     structure = text(file.variables["HDFEOS INFORMATION/StructMetadata.0"].values())
-    (left, top), (right, bottom) = (
-        map(float, re.findall(rf"{corner}\s*=\s*\(([^,]+),([^)]+)\)", structure)[0])
-        for corner in ("UpperLeftPointMtrs", "LowerRightMtrs")
-    )
-    rows, cols = cube.grid.shape
-    transform = Affine((right - left) / cols, 0, left, 0, (bottom - top) / rows, top)
+
+    def corner(name: str) -> tuple[float, float]:
+        x, y = re.findall(rf"{name}\s*=\s*\(([^,]+),([^)]+)\)", structure)[0]
+        return float(x), float(y)
 
     def flags(*names: str) -> Flags | None:
-        found = filter(None, (file.variables.get(f"{group}/{name}") for name in names))
-        return Flags.over(cube, [(file.cube(each, (0, 1)), [0]) for each in found])
+        found = [file.variables.get(f"{variable.group}/{name}") for name in names]
+        return Flags.over(cube, [(file.cube(each, (0, 1)), [0]) for each in found if each])
 
+    left, top = corner("UpperLeftPointMtrs")
+    right, bottom = corner("LowerRightMtrs")
+    rows, cols = cube.grid.shape
+    transform = Affine((right - left) / cols, 0, left, 0, (bottom - top) / rows, top)
     return replace(
         cube,
         grid=Grid(rows, cols, _epsg(file.groups["HDFEOS/GRIDS/HYP"]["epsg_code"]), transform),
@@ -141,7 +158,7 @@ def _aviris(file: Container, variable: Variable) -> Cube:
     return file.cube(variable, AXES["bsq"])
 
 
-class Product(NamedTuple):
+class SensorProduct(NamedTuple):
     name: str
     dataset: str  # a pattern for the path of its main array
     read: Callable[[Container, Variable], Cube] | str  # or else the product to give in its place
@@ -149,25 +166,25 @@ class Product(NamedTuple):
 
 
 PRODUCTS = (
-    Product("EMIT L2A", "reflectance", _emit, "location/glt_x"),
-    Product("PRISMA L2D", "HDFEOS/SWATHS/PRS_L2D_HCO/Data Fields/VNIR_Cube", _prisma),
-    Product("NEON", "[^/]+/Reflectance/Reflectance_Data", _neon),
-    Product("Tanager", "HDFEOS/GRIDS/HYP/Data Fields/surface_reflectance", _tanager),
-    Product("Tanager radiance", "HDFEOS/GRIDS/HYP/Data Fields/toa_radiance", _tanager),
-    Product("AVIRIS netCDF", "reflectance/reflectance", _aviris),
-    Product("an EMIT L1B product", "radiance|obs", "its L2A RFL file", "location/glt_x"),
-    Product(
+    SensorProduct("EMIT L2A", "reflectance", _emit, "location/glt_x"),
+    SensorProduct("PRISMA L2D", "HDFEOS/SWATHS/PRS_L2D_HCO/Data Fields/VNIR_Cube", _prisma),
+    SensorProduct("NEON", "[^/]+/Reflectance/Reflectance_Data", _neon),
+    SensorProduct("Tanager", "HDFEOS/GRIDS/HYP/Data Fields/surface_reflectance", _tanager),
+    SensorProduct("Tanager radiance", "HDFEOS/GRIDS/HYP/Data Fields/toa_radiance", _tanager),
+    SensorProduct("AVIRIS netCDF", "reflectance/reflectance", _aviris),
+    SensorProduct("an EMIT L1B product", "radiance|obs", "its L2A RFL file", "location/glt_x"),
+    SensorProduct(
         "an EMIT mask or uncertainty file",
         "mask|reflectance_uncertainty",
         "the L2A RFL file",
         "location/glt_x",
     ),
-    Product("a PRISMA L1 product", "HDFEOS/SWATHS/PRS_L1_.*", "its L2D product"),
-    Product("a PRISMA L2B product", "HDFEOS/SWATHS/PRS_L2B_.*", "its L2D product"),
-    Product("a PRISMA L2C product", "HDFEOS/SWATHS/PRS_L2C_.*", "its L2D product"),
-    Product("a Tanager basic product", "HDFEOS/SWATHS/HYP/.*", "its ortho product"),
-    Product("an AVIRIS radiance product", "radiance/radiance", "its RFL_ORT file"),
-    Product("a PACE OCI swath", "geophysical_data/(rhos|Rrs)", "a copy on a map grid"),
+    SensorProduct("a PRISMA L1 product", "HDFEOS/SWATHS/PRS_L1_.*", "its L2D product"),
+    SensorProduct("a PRISMA L2B product", "HDFEOS/SWATHS/PRS_L2B_.*", "its L2D product"),
+    SensorProduct("a PRISMA L2C product", "HDFEOS/SWATHS/PRS_L2C_.*", "its L2D product"),
+    SensorProduct("a Tanager basic product", "HDFEOS/SWATHS/HYP/.*", "its ortho product"),
+    SensorProduct("an AVIRIS radiance product", "radiance/radiance", "its RFL_ORT file"),
+    SensorProduct("a PACE OCI swath", "geophysical_data/(rhos|Rrs)", "a copy on a map grid"),
 )
 
 

@@ -9,8 +9,9 @@ import numpy as np
 
 from hsi_rvm.arrays import Array
 from hsi_rvm.errors import HsiRvmError
-from hsi_rvm.io.cubes.cube import Cube, Strip
+from hsi_rvm.io.cubes.cube import Cube
 from hsi_rvm.io.cubes.envi_header import read_header
+from hsi_rvm.io.cubes.spectral_data import Strip
 from hsi_rvm.io.grid import Window
 
 log = logging.getLogger(__name__)
@@ -23,12 +24,10 @@ def _headers(folder: Path) -> list[Path]:
 
 def capture_scan(folder: Path) -> Path | None:
     """The scan in a Specim capture folder, or in the folder that holds one."""
-    folder = next(
-        (each for each in folder.iterdir() if each.name.lower() == "capture" and each.is_dir()),
-        folder,
-    )
+    inner = [each for each in folder.iterdir() if each.name.lower() == "capture" and each.is_dir()]
+    headers = _headers(inner[0] if inner else folder)
     others = (*_PREFIXES.values(), "refl")
-    scans = [file for file in _headers(folder) if not file.name.lower().startswith(others)]
+    scans = [file for file in headers if not file.name.lower().startswith(others)]
     return scans[0] if len(scans) == 1 else None
 
 
@@ -47,17 +46,23 @@ class _Referenced:
 
     def strips(self, windows: Iterable[Window]) -> Iterator[Strip]:
         windows = list(windows)
-        for window, (stored, covered) in zip(windows, self.scan.strips(windows), strict=True):
-            lines, cols = stored.swapaxes(1, 2), window.slices[1]
-            values = np.subtract(lines, self.dark[:, cols], dtype=np.float32)
-            values *= self.gain[:, cols]
-            if (missing := self.scan.missing(lines)) is not None:
-                values[missing] = np.nan
-            # Fill is one value in all bands only before it is referenced.
-            valid = self.scan.valid(Strip(stored, covered), np.arange(stored.shape[2])) | np.isnan(
-                values
-            ).any(axis=1)
-            yield Strip(values.swapaxes(1, 2), valid if covered is None else valid & covered)
+        return map(self._reflectance, self.scan.strips(windows), windows)
+
+    def _reflectance(self, strip: Strip, window: Window) -> Strip:
+        lines = strip.stored.swapaxes(1, 2)
+        _, cols = window.slices
+        values = np.subtract(lines, self.dark[:, cols], dtype=np.float32)
+        values *= self.gain[:, cols]
+        missing = self.scan.missing(lines)
+        if missing is not None:
+            values[missing] = np.nan
+        # Fill is one value in all bands only before it is referenced, so it is masked now.
+        # A pixel that lacks only some bands keeps the others.
+        valid = self.scan.valid(strip, np.arange(self.scan.bands.count))
+        covered = valid | np.isnan(values).any(axis=1)
+        if strip.covered is not None:
+            covered &= strip.covered
+        return Strip(values.swapaxes(1, 2), covered)
 
 
 def _mean_line(reference: Cube, scan: Cube) -> Array:
@@ -78,28 +83,31 @@ def _exposure(cube: Cube) -> float | None:
     return next((read_header(file).number("tint") for file in headers), None)
 
 
+def _exposure_ratio(white: Cube, scan: Cube) -> float:
+    ours = _exposure(scan)
+    theirs = _exposure(white)
+    return theirs / ours if ours and theirs else 1
+
+
 def referenced(scan: Cube, white: Cube | None, dark: Cube | None) -> Cube:
     """(scan - dark) / (white - dark). An element that the white does not light has no data."""
-    darkness = _mean_line(dark, scan) if dark else np.zeros(scan.shape[:0:-1])
-    gain = np.ones_like(darkness)
+    _, cols, bands = scan.shape
+    darkness = _mean_line(dark, scan) if dark else np.zeros((bands, cols))
     if white is None:
         log.warning("%s has no white reference, so its values are not reflectance.", scan.name)
+        gain = np.ones_like(darkness)
     else:
-        span, exposures = _mean_line(white, scan) - darkness, (_exposure(white), _exposure(scan))
-        ratio = exposures[0] / exposures[1] if exposures[0] and exposures[1] else 1
-        gain = ratio / np.where(span > 0, span, np.nan)
-    count, files = (
-        scan.bands.count,
-        (file for each in (scan, white, dark) if each for file in each.files),
+        span = _mean_line(white, scan) - darkness
+        gain = _exposure_ratio(white, scan) / np.where(span > 0, span, np.nan)
+    reader = _Referenced(
+        scan, np.array(darkness, np.float32, order="C"), np.array(gain, np.float32, order="C")
     )
     return replace(
         scan,
-        bands=replace(scan.bands, gains=np.ones(count), offsets=np.zeros(count)),
+        bands=scan.bands.unscaled(),
         dtype=np.dtype(np.float32),
-        reader=_Referenced(
-            scan, *(np.array(each, np.float32, order="C") for each in (darkness, gain))
-        ),
-        files=tuple(files),
+        reader=reader,
+        files=tuple(file for each in (scan, white, dark) if each for file in each.files),
         nodata=None,
         mask=None,
         clouds=None,

@@ -2,12 +2,14 @@
 
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
+from itertools import pairwise
 
 import numpy as np
 
 from hsi_rvm.arrays import Array
 from hsi_rvm.errors import HsiRvmError
-from hsi_rvm.io.cubes.cube import Cube, Mask, Strip
+from hsi_rvm.io.cubes.cube import Cube, Mask
+from hsi_rvm.io.cubes.spectral_data import Strip
 from hsi_rvm.io.grid import Window
 
 
@@ -65,31 +67,31 @@ class LookedUp:
 
     def strips(self, windows: Iterable[Window]) -> Iterator[Strip]:
         windows = list(windows)
-        tables = zip(self.row_table.strips(windows), self.col_table.strips(windows), strict=True)
-        for rows, cols in tables:
-            yield self._read(
-                *(np.nan_to_num(t.stored[..., 0]).astype(int) - 1 for t in (rows, cols))
-            )
+        rows = map(_from_zero, self.row_table.strips(windows))
+        cols = map(_from_zero, self.col_table.strips(windows))
+        return map(self._read, rows, cols)
 
     def _read(self, rows: Array, cols: Array) -> Strip:
-        swath, covered = self.swath, self.swath.grid.whole.holds(rows, cols)
+        swath = self.swath
+        covered = swath.grid.whole.holds(rows, cols)
         out = np.zeros((rows.size, swath.bands.count), swath.dtype)
-        at = np.flatnonzero(covered)
         # A strip of the map crosses the swath askew, so it takes a short run from many rows.
-        at = at[np.argsort(rows.flat[at], kind="stable")]
-        rows, cols = rows.flat[at], cols.flat[at]
+        pixels = np.flatnonzero(covered)
+        pixels = pixels[np.argsort(rows.flat[pixels], kind="stable")]
+        rows = rows.flat[pixels]
+        cols = cols.flat[pixels]
         starts = np.flatnonzero(np.diff(rows // swath.chunk[0], prepend=-1))
-        if len(starts):
-            ends = np.append(starts[1:], len(at))
-            sides = (
-                rows[starts],
-                rows[ends - 1] + 1,
-                np.minimum.reduceat(cols, starts),
-                np.maximum.reduceat(cols, starts) + 1,
-            )
-            windows = list(map(Window, *(side.tolist() for side in sides)))
-            for own, window, strip in zip(
-                map(slice, starts, ends), windows, swath.strips(windows), strict=True
-            ):
-                out[at[own]] = strip.stored[rows[own] - window.top, cols[own] - window.left]
+        chunks = [slice(start, stop) for start, stop in pairwise([*starts, len(pixels)])]
+        lefts = np.minimum.reduceat(cols, starts).tolist()
+        rights = np.maximum.reduceat(cols + 1, starts).tolist()
+        windows = [
+            Window(int(rows[own.start]), int(rows[own.stop - 1]) + 1, left, right)
+            for own, left, right in zip(chunks, lefts, rights, strict=True)
+        ]
+        for own, window, strip in zip(chunks, windows, swath.strips(windows), strict=True):
+            out[pixels[own]] = strip.stored[window.local(rows[own], cols[own])]
         return Strip(out.reshape(*covered.shape, -1), covered)
+
+
+def _from_zero(table: Strip) -> Array:
+    return np.asarray(np.nan_to_num(table.stored[..., 0]).astype(int) - 1)

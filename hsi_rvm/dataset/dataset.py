@@ -1,0 +1,137 @@
+"""Cubes that stay open from one fit to the next."""
+
+import threading
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from pathlib import Path
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from hsi_rvm.config import Config
+from hsi_rvm.dataset.preparation import prepare_scenes
+from hsi_rvm.dataset.scene_set import SceneSet
+from hsi_rvm.errors import HsiRvmError
+from hsi_rvm.io.cubes.cube import Cube
+from hsi_rvm.io.opening import open_cube
+from hsi_rvm.io.sources import FilePath, Source, file_states
+from hsi_rvm.io.tables.formats import is_samples
+from hsi_rvm.io.tables.table import SpectraTable
+from hsi_rvm.io.text import shortened
+from hsi_rvm.keywords import checks_keywords
+from hsi_rvm.pipeline.space import ContextPlan
+from hsi_rvm.samples import Samples
+
+
+class Dataset:
+    """Cubes that are opened once, for several fits with changing labels.
+
+    Give it to `train` in place of the cube. It keeps the cubes' statistics, and the features of
+    every pixel that has been labelled, so a later fit reads only what lies around new labels.
+    Other settings for the bands, the whitening, the context or the seed make it start again.
+
+    Parameters
+    ----------
+    *cubes : path, array (rows, cols, bands) or (samples, bands), xarray object or Cube
+        The keywords apply to each. For options of its own, give what `open_cube` returns.
+        An array must not be changed while the dataset is in use.
+    nodata : float, optional
+        The stored value that means no data, in place of the file's own.
+    mask : raster (rows, cols) or polygons, optional
+        Pixels where it is 0, or outside the polygons, count as nodata.
+    wavelengths : array (bands,) or path, optional
+        Band centres in nanometres or micrometres, in place of the file's own.
+    white, dark : raster (lines, cols, bands), optional
+        A laboratory scan's references, which turn it into reflectance.
+    keep_clouds : bool
+        Do not mask by the product's cloud flags.
+    layer : raster or list of rasters
+        Other rasters of the same ground, such as height, on any grid.
+
+    Attributes
+    ----------
+    cubes : list of Cube or SpectraTable
+        As `open_cube` gives them.
+    """
+
+    @checks_keywords
+    def __init__(
+        self,
+        *cubes: Source,
+        nodata: float | None = None,
+        mask: Source | None = None,
+        wavelengths: ArrayLike | FilePath | None = None,
+        white: Source | None = None,
+        dark: Source | None = None,
+        keep_clouds: bool = False,
+        layer: Source | Sequence[Source] = (),
+    ) -> None:
+        if not cubes:
+            raise HsiRvmError("A dataset needs a cube. Give its file or its array.")
+        self.cubes = [
+            open_cube(
+                SpectraTable.of(cube) if is_samples(cube) else cube,
+                nodata=nodata,
+                mask=mask,
+                wavelengths=wavelengths,
+                white=white,
+                dark=dark,
+                keep_clouds=keep_clouds,
+                layer=layer,
+            )
+            for cube in cubes
+        ]
+
+        self._file_states = file_states(self.files)
+        self._scenes: SceneSet | None = None
+        self._recipe: object = None  # all that `_scenes` was made from
+        self._lock = threading.Lock()
+
+    def __repr__(self) -> str:
+        names = [Path(cube.name).name for cube in self.cubes]
+        return f"<Dataset of {shortened(names)}: {self.cubes[0].bands.count} bands>"
+
+    @property
+    def files(self) -> list[Path]:
+        """All that its cubes are read from."""
+        return [file for cube in self.cubes for file in cube.files]
+
+    @contextmanager
+    def prepared(
+        self,
+        libraries: Sequence[SpectraTable],
+        labelled: Samples,
+        context: ContextPlan | None,
+        config: Config,
+    ) -> Iterator[SceneSet]:
+        """For `train`: its cubes and then the libraries, as scenes. One fit reads at a time."""
+        if file_states(self.files) != self._file_states:
+            raise HsiRvmError(
+                "A file of the dataset has changed since it was opened. Open it again."
+            )
+        sources = [*self.cubes, *libraries]
+        aligned = _alignable(sources, labelled) if config.align else []
+        settings = config.drop_bands, config.drop_wavelengths, config.whitening, config.seed
+        recipe = [library.digest for library in libraries], aligned, context, settings
+        with self._lock:
+            if self._scenes is None or recipe != self._recipe:
+                self._scenes = None  # so that two are never held
+                self._scenes = prepare_scenes(sources, aligned, labelled, context, config)
+                self._recipe = recipe
+            yield self._scenes
+
+
+def _alignable(sources: Sequence[Cube | SpectraTable], labelled: Samples) -> list[int]:
+    """The images whose labels are mostly of the first one's classes.
+
+    A scene of other materials must not be aligned: that would erase what tells them apart.
+    """
+    if not isinstance(sources[0], Cube):
+        return []
+    first = labelled.in_scene(0).target
+    numbers = []
+    for number, source in enumerate(sources[1:], 1):
+        own = labelled.in_scene(number).target
+        if isinstance(source, Cube) and len(own) and np.isin(own, first).mean() >= 0.5:
+            numbers.append(number)
+    return numbers

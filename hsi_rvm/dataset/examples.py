@@ -1,0 +1,111 @@
+"""The labels that train a model, with their features and their independent groups."""
+
+import logging
+from dataclasses import dataclass
+from enum import StrEnum
+
+import numpy as np
+
+from hsi_rvm import defaults
+from hsi_rvm.arrays import Array
+from hsi_rvm.assess.splits import random_split
+from hsi_rvm.config import Config
+from hsi_rvm.dataset.ground import in_groups
+from hsi_rvm.dataset.scene_set import SceneSet
+from hsi_rvm.io.labels.labels import Labels, describe_skipped
+from hsi_rvm.learn.sampling import spread_over
+from hsi_rvm.pipeline.training_set import TrainingSet
+from hsi_rvm.progress import Progress
+from hsi_rvm.regions import squares
+from hsi_rvm.samples import Samples
+
+log = logging.getLogger(__name__)
+
+ON_NODATA = "pixels on nodata"
+_WALKED_SQUARE = 16  # pixels on a side
+
+
+class SampleKind(StrEnum):
+    """Its value names what is held out, unless the settings say."""
+
+    PIXEL = "region"  # at least some of the labels lie in an image
+    TABLE_ROW = "table row"
+    MIXTURE = "synthetic mixture"
+
+
+@dataclass(frozen=True, eq=False)
+class Examples:
+    scenes: SceneSet
+    kind: SampleKind
+    labels: Labels  # less those found to lie on nodata
+    training: TrainingSet
+    ground: Samples  # the training samples, on common ground
+    testable: Array  # those that cross-validation may test: all, or a uniform sample of very many
+    spare: Samples  # the labels that a random split left out of training
+
+    @property
+    def are_borrowed(self) -> bool:
+        """All labels are a table's, and the map is of a cube."""
+        return self.kind != SampleKind.PIXEL and not self.scenes.sensor.is_table
+
+    @property
+    def need_plain_model(self) -> bool:
+        numbers = np.unique(self.training.samples.scene)
+        matches = [self.scenes.scenes[number].match for number in numbers]
+        return any(match.crosses_sensors(self.are_borrowed) for match in matches)
+
+
+def training_rows(labelled: Samples, config: Config, usable: Array | None = None) -> Array:
+    """The samples that train. Until it is known which are `usable`, there are some to spare."""
+    split = config.split
+    if not split.is_random:
+        return np.arange(len(labelled)) if usable is None else np.flatnonzero(usable)
+    count = split.per_class or 0
+    if usable is None:
+        count *= 2
+    return random_split(labelled, config.seed, split.fraction or 0, count, usable).train
+
+
+def _testable_and_walked(scenes: SceneSet, samples: Samples) -> tuple[Array, Array]:
+    """Walks take memory, so of very many samples only some are walked from, and can be tested."""
+    testable = np.ones(len(samples), bool)
+    if not scenes.space.smoothing or len(samples) <= defaults.TESTED_PIXELS:
+        return testable, testable
+    scenes.pixels.anywhere()
+    rng = scenes.pixels.rng
+    testable[rng.permutation(len(samples))[defaults.TESTED_PIXELS :]] = False
+    walked = testable.copy()
+    # So that small polygons are not missed.
+    walked[spread_over(squares(samples, _WALKED_SQUARE), defaults.VALIDATION_ROWS, rng)] = True
+    return testable, walked
+
+
+def read_examples(
+    scenes: SceneSet,
+    kind: SampleKind,
+    labels: Labels,
+    config: Config,
+    jobs: int | None,
+    progress: Progress,
+) -> Examples:
+    labelled = labels.samples
+    wanted = training_rows(labelled, config)
+    testable, walked = _testable_and_walked(scenes, labelled.take(wanted))
+    table, unlabelled = scenes.features(labelled.take(wanted), walked, jobs, progress)
+
+    usable = np.zeros(len(labelled), bool)
+    usable[wanted] = table.valid
+    on_nodata = np.zeros(len(labelled), bool)
+    on_nodata[wanted] = ~table.valid
+    labels = labels.without(on_nodata, ON_NODATA)
+    labels.require_some("labels")
+    if labels.skipped:
+        log.warning("Left out of the labels: %s.", describe_skipped(labels.skipped))
+
+    rows = training_rows(labelled, config, usable)
+    spare = ~on_nodata
+    spare[rows] = False
+    samples, ground = in_groups(labelled.take(rows), scenes.grounds)
+    read = np.searchsorted(wanted, rows)
+    training = TrainingSet(samples, table.take(read), unlabelled)
+    return Examples(scenes, kind, labels, training, ground, testable[read], labelled.take(spare))

@@ -1,0 +1,1 @@
+"""QGIS styles: reading the user's, and writing ours."""

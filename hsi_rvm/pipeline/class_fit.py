@@ -1,0 +1,126 @@
+"""From features, classes and groups to a fitted head: the stages in order."""
+
+import numpy as np
+
+from hsi_rvm import defaults
+from hsi_rvm.arrays import Array
+from hsi_rvm.defaults import TeacherRecipe
+from hsi_rvm.features.context import Scales
+from hsi_rvm.learn.kernels import typical_distance
+from hsi_rvm.learn.machine import Machine
+from hsi_rvm.learn.multiclass import probabilities
+from hsi_rvm.model.blend import Blend
+from hsi_rvm.model.class_head import ClassHead
+from hsi_rvm.model.expert import Expert, View
+from hsi_rvm.pipeline.blending import fit_blend
+from hsi_rvm.pipeline.calibration import calibrated
+from hsi_rvm.pipeline.class_selection import select_for_classes
+from hsi_rvm.pipeline.distillation import (
+    FittedExpert,
+    distil,
+    fit_classifier,
+    labels_alone,
+    softened_like,
+)
+from hsi_rvm.pipeline.expert_plan import ExpertPlan
+from hsi_rvm.pipeline.fit import Fit, Fitted
+from hsi_rvm.pipeline.held_out import held_out_trials
+from hsi_rvm.pipeline.teacher import Teacher
+from hsi_rvm.pipeline.views import Metric, context_view, plain_view, spectral_view
+
+
+def _plan(fit: Fit, view: View, recipe: TeacherRecipe, bases: int) -> ExpertPlan:
+    distance = typical_distance(view.on_rows(fit.features))
+    teacher = Teacher.of(recipe, fit.config.teacher, distance)
+    bases = max(bases, defaults.BASES_PER_CLASS * len(fit.training.ids))
+    return ExpertPlan.of(fit, view, teacher, bases)
+
+
+def _fit_expert(fit: Fit, plan: ExpertPlan, blended: bool) -> FittedExpert:
+    training = fit.training
+    inputs = training.table.viewed(plan.view.on_rows)
+    unlabelled = training.unlabelled_inputs(plan.view, fit.rng)
+    labelled = inputs[fit.rows]
+    if not (fit.config.teacher.enabled or blended):
+        return fit_classifier(fit, plan, labels_alone(training, inputs), labelled)
+    real = unlabelled[: len(training.unlabelled)]  # a teacher does not guess at made-up spectra
+    teacher = plan.teacher.fit(
+        inputs, training.membership(), training.pure_groups, real, fit.rng, fit.jobs
+    )
+    if fit.config.teacher.enabled:
+        data = distil(fit, plan, teacher, unlabelled)
+    else:
+        data = labels_alone(training, inputs)
+    expert, machine = fit_classifier(fit, plan, data, labelled)
+    if blended:
+        some = np.concatenate([unlabelled[:1000], labelled[::10]])
+        expert = softened_like(teacher, expert, some, fit.config.rvm.multi_class)
+    return FittedExpert(expert, machine)
+
+
+def _class_shares(fit: Fit, expert: Expert) -> Array:
+    pixels = np.concatenate([fit.training.unlabelled, fit.features[::10]])
+    scores = expert.scores(expert.view(pixels.T))
+    found = probabilities(scores, len(fit.training.ids), fit.config.rvm.multi_class)
+    return np.asarray(found.mean(axis=1))
+
+
+def _fit_head(
+    fit: Fit, plans: list[ExpertPlan], smoothing: Scales, trust: float
+) -> tuple[ClassHead, list[Machine]]:
+    config = fit.config
+    blended = len(plans) > 1 or config.calibration.enabled
+    fitted = []
+    for number, plan in enumerate(plans, 1):
+        fit.report(number / (len(plans) + 2))
+        fitted.append(_fit_expert(fit, plan, blended))
+    experts, machines = zip(*fitted, strict=True)
+    fit.report((len(plans) + 1) / (len(plans) + 2))
+    blend = Blend.of_one()
+    if blended:
+        trials = held_out_trials(fit, plans, bool(smoothing))
+        blend = fit_blend(trials, with_own=config.context.vote is not True or not smoothing)
+        if config.calibration.enabled:
+            blend = calibrated(blend, trials, _class_shares(fit, experts[0]), trust)
+    head = ClassHead(len(fit.training.ids), config.rvm.multi_class, experts, smoothing, blend)
+    return head, list(machines)
+
+
+def fit_classes(fit: Fit, trust: float = 1.0) -> Fitted:
+    """A spectral expert, a context expert if the space has context, and their blend.
+
+    `trust` is the most confidence that a pixel may get.
+    """
+    space = fit.space
+    metric = Metric()
+    recipe = defaults.SPECTRAL_TEACHER
+    view = View(0, space.channels)
+    selects = fit.config.whitening.method != "none" or space.layer_kinds
+    if selects:
+        metric, recipe = select_for_classes(fit)
+        classes = fit.training.classes[fit.rows]
+        groups = len(np.unique(fit.training.pure_groups[fit.rows]))
+        view = spectral_view(space, fit.features, classes, groups, metric)
+    plans = [_plan(fit, view, recipe, defaults.SPECTRAL_BASES).with_radius(fit)]
+    if space.mix:
+        view = context_view(space, fit.features, metric)
+        plans.append(_plan(fit, view, defaults.CONTEXT_TEACHER, defaults.CONTEXT_BASES))
+    head, machines = _fit_head(fit, plans, space.smoothing, trust)
+
+    chosen = {}
+    if selects:
+        chosen = metric.as_dict()
+        chosen["kernel_power"] = round(recipe.power, 3)
+        chosen["ridge"] = round(plans[0].teacher.recipe.ridge, 3)
+    if space.mix:
+        chosen["blend"] = head.blend.weights.round(2).tolist()
+    return Fitted(head, machines, metric, chosen)
+
+
+def fit_plain_classes(fit: Fit, metric: Metric) -> Fitted:
+    """A smooth expert on a few plain principal components, which other sensors disturb least."""
+    view = plain_view(fit.space, fit.features, metric)
+    plan = _plan(fit, view, defaults.PLAIN_TEACHER, defaults.PLAIN_BASES)
+    plan = plan.with_radius(fit, defaults.FALLBACK_TOLERANCE)
+    head, machines = _fit_head(fit, [plan], (), defaults.FALLBACK_TRUST)
+    return Fitted(head, machines, metric, {})

@@ -1,0 +1,25 @@
+"""What a model remembers of its scenes, to tell whether another cube is like them."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from hsi_rvm import defaults
+from hsi_rvm.features.alignment import Priors
+from hsi_rvm.features.familiarity import Familiarity
+from hsi_rvm.features.radiometry import Radiometry
+from hsi_rvm.features.scene_spectra import Patches, SceneSpectra
+
+
+def fit_familiarity(sample: SceneSpectra) -> Familiarity:
+    spectra = sample.drawn(defaults.SCENE_SPECTRA)
+    statistics = sample.thinned(patches=64).statistics()
+    matrix, variances = statistics.whitening("bands", 24)
+    metric = matrix * variances[:, None] ** defaults.BANDS_POWER / statistics.deviation
+    features = ((spectra - statistics.mean) @ metric.T).astype(np.float32)
+    scene = Radiometry.of(spectra, features, defaults.SCENE_PROTOTYPES)
+    familiarity = Familiarity(scene, Priors(**defaults.ALIGNMENT), **defaults.FAMILIARITY)
+    if isinstance(sample, Patches):
+        return familiarity
+    # A library's mean spectrum is no scene's, so a cube's difference from it says nothing of gain.
+    return replace(familiarity, radiometric_share=0.0)

@@ -1,0 +1,140 @@
+"""What a report holds. Each task fills in its own figures, tables and pictures."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Iterable
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, Any, NamedTuple
+
+from hsi_rvm.assess.mapped import MappedAreas
+from hsi_rvm.assess.metrics import Confusion
+from hsi_rvm.assess.outcome import Outcome
+from hsi_rvm.assess.results import Results
+from hsi_rvm.legend import Legend
+from hsi_rvm.report.overview import Overview, Spectra
+
+if TYPE_CHECKING:
+    from hsi_rvm.report.pictures import Picture  # Matplotlib is slow to import
+
+Columns = dict[str, list[str]]  # one cell for each class or quantity, by heading
+CsvRows = Iterable[Iterable[Any]]
+
+_FIRST_COLUMNS = (
+    "id", "name", "training_pixels", "test_pixels", "producers_accuracy", "users_accuracy", "f1",
+    "map_pixels", "map_hectares",
+)  # fmt: skip
+
+
+class Chart(NamedTuple):
+    title: str
+    svg: str
+    note: str = ""
+
+
+@dataclass(frozen=True, eq=False)
+class Report(ABC):
+    """The same content goes to the terminal, the CSV files, metrics.json and the page."""
+
+    results: Results
+
+    def metrics(self) -> dict[str, Any]:
+        """As in metrics.json."""
+        results = self.results
+        metrics = {"protocol": results.protocol} | self._own_metrics()
+        if results.applicable_share is not None:
+            metrics["applicable_share"] = results.applicable_share
+        if results.training:
+            metrics |= results.training.origin
+            metrics["training_pixels"] = sum(results.training.pixels.values())
+            metrics["relevance_vectors"] = results.training.relevance_vectors
+        metrics["skipped_labels"] = dict(results.skipped)
+        if results.seconds:
+            metrics["seconds"] = results.seconds
+        return metrics
+
+    def headline(self) -> dict[str, str]:
+        results = self.results
+        figures = self._own_headline()
+        if results.applicable_share is not None:
+            figures["Applies to"] = f"{results.applicable_share:.0%} of the map"
+        if results.training:
+            figures["Relevance vectors"] = f"{results.training.relevance_vectors:,}"
+        return figures
+
+    def details(self) -> dict[str, str]:
+        """The protocol and the settings, which belong beside every accuracy figure."""
+        results = self.results
+        facts = {"Protocol": results.protocol}
+        if results.outcome:
+            facts["Test pixels"] = _test_pixels(results.outcome)
+            facts["Intervals"] = "95%, from resampling whole groups of labels"
+        facts |= self._own_details()
+        if results.training:
+            origin = results.training.origin
+            dropped = origin["dropped_bands"].items()
+            facts["Preset"] = origin["preset"]
+            facts["Dropped bands"] = "; ".join(f"{bands} ({reason})" for reason, bands in dropped)
+        facts["Labels left out"] = "; ".join(f"{n:,} {what}" for what, n in results.skipped.items())
+        facts["Seconds"] = "; ".join(f"{what} {s:.1f}" for what, s in results.seconds.items())
+        return {title: text for title, text in facts.items() if text}
+
+    @abstractmethod
+    def _own_metrics(self) -> dict[str, Any]: ...
+
+    @abstractmethod
+    def _own_headline(self) -> dict[str, str]: ...
+
+    def _own_details(self) -> dict[str, str]:
+        return {}
+
+    @abstractmethod
+    def columns(self) -> Columns: ...
+
+    @abstractmethod
+    def terminal_columns(self) -> Columns:
+        """Those that fit a terminal, or none if the headline says it all."""
+
+    @abstractmethod
+    def csv_files(self) -> dict[str, CsvRows]:
+        """Its own tables, by the name of their file."""
+
+    @abstractmethod
+    def next_steps(self) -> list[str]: ...
+
+    @abstractmethod
+    def page_parts(self) -> "PageParts": ...
+
+    @abstractmethod
+    def pictures(self, overview: Overview) -> "list[Picture]": ...
+
+    @abstractmethod
+    def charts(self, spectra: Spectra | None) -> list[Chart]: ...
+
+
+class PageParts(NamedTuple):
+    """Those that not every task's page has."""
+
+    title: str
+    table_title: str
+    map_legend: Legend  # of the colours in its maps
+    mapped: MappedAreas | None = None
+    confusion: Confusion | None = None
+
+
+def _test_pixels(outcome: Outcome) -> str:
+    total = len(outcome.samples)
+    beside = outcome.beside_training
+    if beside is None:
+        return f"{total:,}; it is not known how many lie beside a training pixel"
+    return f"{total:,}; {beside:,} ({beside / total:.0%}) lie beside a training pixel"
+
+
+def entry_rows(entries: list[dict[str, Any]]) -> CsvRows:
+    """The classes or outputs of metrics.json, with the ends of any interval in the last columns."""
+    keys = list(dict.fromkeys(key for entry in entries for key in entry))
+    intervals = [key for key in keys if key.endswith("_interval")]
+    plain = [key for key in _FIRST_COLUMNS if key in keys]
+    plain += [key for key in keys if key not in (*plain, *intervals, "colour")]
+    yield plain + [key.replace("interval", end) for key in intervals for end in ("low", "high")]
+    for entry in entries:
+        ends = [end for key in intervals for end in entry.get(key, (None, None))]
+        yield [entry.get(key) for key in plain] + ends

@@ -1,0 +1,1 @@
+"""Numbers for each pixel: quantities, or the fractions of classes."""

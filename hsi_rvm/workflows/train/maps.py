@@ -1,0 +1,84 @@
+"""A run's own maps, and what its report shows of them."""
+
+from dataclasses import replace
+from pathlib import Path
+from typing import NamedTuple
+
+from hsi_rvm import limits
+from hsi_rvm.dataset.examples import Examples
+from hsi_rvm.io.outputs.product import Write
+from hsi_rvm.model.head import NOVELTY
+from hsi_rvm.model.matched import MatchedModel
+from hsi_rvm.model.model import Model
+from hsi_rvm.model.scenes import ImageScene, TableScene
+from hsi_rvm.progress import Progress
+from hsi_rvm.report.overview import Overview, Spectra
+from hsi_rvm.samples import Samples
+from hsi_rvm.workflows.classify.mapping import Destinations, map_cube
+from hsi_rvm.workflows.classify.provenance import MapSettings, origin_tags
+from hsi_rvm.workflows.classify.workers import Resources
+from hsi_rvm.workflows.preview import Preview, table_spectra
+from hsi_rvm.workflows.train.validation import Validation
+
+
+class Views(NamedTuple):
+    overview: Overview | None = None  # of the first scene, if that is an image
+    spectra: Spectra | None = None
+
+
+def map_name(scene: int) -> str:
+    return f"map_{scene + 1}.tif" if scene else "map.tif"
+
+
+def _free_megabytes(examples: Examples) -> int:
+    """The labels' features are still held, and as much again from fitting them."""
+    held = 2 * examples.training.table.store.nbytes // 2**20
+    return limits.DEFAULT_MEGABYTES - min(held, limits.DEFAULT_MEGABYTES // 3)
+
+
+def _table_spectra(examples: Examples) -> Spectra | None:
+    """Of the first table that has labels."""
+    for number, scene in enumerate(examples.scenes.scenes):
+        labelled = examples.labels.samples.in_scene(number)
+        if isinstance(scene, TableScene) and len(labelled):
+            return table_spectra(scene.source, scene.match.bands, labelled)
+    return None
+
+
+def write_maps(
+    folder: Path,
+    model: Model,
+    examples: Examples,
+    validation: Validation,
+    jobs: int | None,
+    progress: Progress,
+) -> Views:
+    """One pass over each image gives its map, its test pixels' results, and the report's views."""
+    predictor = model.predictor
+    resources = Resources(jobs, _free_megabytes(examples))
+
+    def write(number: int, scene: ImageScene, more_sinks: list[tuple[str, Write]]) -> None:
+        files = {predictor.main_products[0].name: folder / map_name(number)}
+        sinks = validation.sinks(number) + more_sinks
+        destinations = Destinations(files, sinks, origin_tags(model, scene.source, MapSettings()))
+        map_cube(MatchedModel(predictor, scene), destinations, resources, progress)
+
+    overview = None
+    spectra = None
+    for number, scene in enumerate(examples.scenes.scenes):
+        if isinstance(scene, TableScene):
+            continue
+        if number > 0:
+            write(number, scene, [])
+            continue
+        overview = Overview(scene.ground, model.legend)
+        preview = Preview(scene.source, scene.match.bands, examples.labels.samples.in_scene(0))
+        shown = [*predictor.main_products, NOVELTY]
+        sinks = [(product.name, overview.sink(product)) for product in shown]
+        write(number, replace(scene, source=preview.watched), sinks)
+        overview.false_colour = preview.picture
+        overview.labelled = examples.labels.samples
+        if validation.protocol.test:
+            overview.labelled = Samples.joined([overview.labelled, validation.protocol.test])
+        spectra = preview.spectra()
+    return Views(overview, spectra or _table_spectra(examples))

@@ -1,0 +1,95 @@
+"""A run's settings, from `train`'s arguments and any config file."""
+
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from hsi_rvm.config import Config, SceneSettings
+from hsi_rvm.config_file import load_config
+from hsi_rvm.dataset.dataset import Dataset
+from hsi_rvm.errors import ConfigError
+from hsi_rvm.io.sources import is_path, listed
+from hsi_rvm.io.tables.formats import is_samples
+
+_SOURCES = ("cube", "mask", "wavelengths", "white", "dark", "labels", "test_labels", "layer")
+_INHERITED = ("label_field", "group_field", "nodata", "wavelengths", "white", "dark")
+_OF_ONE_SCENE = ("cube", "labels", "test_labels", "mask", "layer")
+NEEDS_LABELS = "Training needs a cube and its labels: CUBE --labels FILE, a library, or --config."
+
+Arguments = dict[str, Any]
+
+
+@dataclass(frozen=True, eq=False)
+class RunSettings:
+    config: Config
+    config_file: Path | None
+    objects: Arguments  # the arrays, cubes and frames, which a config cannot hold
+
+    @classmethod
+    def of(cls, arguments: Arguments) -> "RunSettings":
+        """`arguments` holds "config" and config keys. None stands for one that is not given."""
+        keys = [field.alias or name for name, field in Config.model_fields.items()]
+        given = {key: arguments[key] for key in keys if arguments.get(key) is not None}
+        overrides, objects = _parted(given)
+        scenes = overrides.get("scenes")
+        if isinstance(scenes, list | tuple) and all(isinstance(scene, dict) for scene in scenes):
+            parts = [_parted(scene) for scene in scenes]
+            overrides["scenes"] = [settings for settings, _ in parts]
+            scene_objects = [own for _, own in parts]
+            if any(scene_objects):
+                objects["scenes"] = scene_objects
+        config_file = Path(arguments["config"]) if arguments.get("config") else None
+        settings = cls(load_config(config_file, overrides), config_file, objects)
+        settings._check_nothing_is_missing()
+        return settings
+
+    def scenes(self) -> list[Arguments]:
+        """The keys of the top-level scene, if there is one, and then of those under [[scenes]]."""
+        config = self.config
+        top = {key: getattr(config, key) for key in SceneSettings.model_fields} | self.objects
+        scene_objects = self.objects.get("scenes") or [{}] * len(config.scenes)
+        scenes = [dict(each) | own for each, own in zip(config.scenes, scene_objects, strict=True)]
+        has_top = any(is_given(top[key]) for key in _OF_ONE_SCENE)
+        if isinstance(top["cube"], Dataset):  # its cubes are those of all the scenes
+            has_top = any(is_given(top[key]) for key in _OF_ONE_SCENE if key != "cube")
+        if has_top or not scenes:
+            scenes.insert(0, top)
+        for scene in scenes:
+            scene |= {key: top[key] for key in _INHERITED if scene[key] is None}
+        return scenes
+
+    def _check_nothing_is_missing(self) -> None:
+        lacking = [
+            key
+            for key in self.config.missing
+            if key not in self.objects and not getattr(self.config, key, None)
+        ]
+        if lacking:
+            raise ConfigError(
+                f"The config is of a run that was given {' and '.join(lacking)} as arrays, which "
+                "it cannot hold. Give the same again, or delete its line 'missing'."
+            )
+
+
+def is_given(value: object) -> bool:
+    """Arrays have no truth value of their own."""
+    is_empty_list = isinstance(value, list | tuple) and not value
+    return value is not None and not is_empty_list
+
+
+def _parted(given: Arguments) -> tuple[Arguments, Arguments]:
+    """What a config can hold, and the objects that it cannot."""
+    settings = {}
+    objects = {}
+    cube = given.get("cube")
+    for key, value in given.items():
+        labels_spectra = key in ("labels", "test_labels") and is_samples(cube)
+        if labels_spectra and isinstance(value, list) and len(value) == len(given["cube"]):
+            value = np.array(value)  # names of classes, and not of files
+        if key in _SOURCES and value is not None and not all(map(is_path, listed(value))):
+            objects[key] = value
+        else:
+            settings[key] = value
+    return settings, objects
