@@ -37,3 +37,12 @@ def between(ascending: Array, low: int, high: int) -> slice:
     """The stretch of ascending values from `low` up to `high`."""
     start, stop = np.searchsorted(ascending, [low, high])
     return slice(start, stop)
+
+
+def ranks_within(groups: Array) -> Array:
+    """For each of these, how many of its group come before it."""
+    order = np.argsort(groups, kind="stable")
+    ordered = groups[order]
+    ranks = np.empty(len(groups), int)
+    ranks[order] = np.arange(len(groups)) - np.searchsorted(ordered, ordered)
+    return ranks

@@ -84,6 +84,14 @@ class Samples:
         """One number for each position, ascending in reading order."""
         return np.asarray(self._stacked_rows * SCENE_GAP + self.col)
 
+    def lots(self, seed: int) -> Array:
+        """A random whole number for each position, whatever the other samples are (SplitMix64)."""
+        start = np.random.default_rng(seed).integers(2**63, dtype=np.uint64)
+        mixed = start + self.keys.astype(np.uint64) * np.uint64(0x9E3779B97F4A7C15)
+        for shift, factor in ((30, 0xBF58476D1CE4E5B9), (27, 0x94D049BB133111EB), (31, 1)):
+            mixed = (mixed ^ (mixed >> np.uint64(shift))) * np.uint64(factor)
+        return np.asarray(mixed)
+
     @property
     def _stacked_rows(self) -> Array:
         return np.asarray(self.scene.astype(np.int64) * SCENE_GAP + self.row)

@@ -5,20 +5,16 @@ from dataclasses import replace
 import numpy as np
 
 from hsi_rvm.arrays import Array, first_of_each, renumbered
+from hsi_rvm.defaults import MOSAIC
 from hsi_rvm.regions import connected, equal_pairs, squares, touching_pairs
 from hsi_rvm.samples import NO_GROUP, Samples
-
-_MOSAIC_REGIONS = 12  # a patch of more touching regions than this is a wall-to-wall map
-_LEAST_SIDE = 16
-_MOSAIC_SQUARES = 24
-_SPRAWLING = 0.45  # a region that fills less of its bounding box was not drawn as one polygon
 
 
 def _mosaic(samples: Samples, touching: Array, region: Array) -> Array:
     """Which samples are part of a wall-to-wall map."""
     patch = connected(len(samples), touching)
     regions_in_patch = np.bincount(patch[first_of_each(region)])
-    return np.asarray(regions_in_patch[patch] > _MOSAIC_REGIONS)
+    return np.asarray(regions_in_patch[patch] > MOSAIC.regions)
 
 
 def _sprawls(samples: Samples, region: Array) -> Array:
@@ -26,7 +22,7 @@ def _sprawls(samples: Samples, region: Array) -> Array:
     starts = np.searchsorted(region[order], np.arange(region.max() + 1))
     ordered = samples.positions[order]
     sides = np.maximum.reduceat(ordered, starts) - np.minimum.reduceat(ordered, starts) + 1
-    is_sprawling = np.bincount(region) < _SPRAWLING * sides.prod(axis=1)
+    is_sprawling = np.bincount(region) < MOSAIC.least_fill * sides.prod(axis=1)
     return np.asarray(is_sprawling[region])
 
 
@@ -35,7 +31,7 @@ def _mosaic_pairs(samples: Samples, mosaic: Array, region: Array) -> Array:
 
     Leaving one region out from among the others would teach a model that its class is absent there.
     """
-    side = max(_LEAST_SIDE, int(np.sqrt(mosaic.sum() / _MOSAIC_SQUARES)))
+    side = max(MOSAIC.least_side, int(np.sqrt(mosaic.sum() / MOSAIC.squares)))
     # A piece is a drawn shape, a compact region, or the part of a sprawling one in a square.
     square = np.where(_sprawls(samples, region), squares(samples, side) + 1, 0)
     undrawn = region * len(samples) + square

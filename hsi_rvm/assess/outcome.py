@@ -8,6 +8,8 @@ import numpy as np
 from hsi_rvm.arrays import Array
 from hsi_rvm.samples import Samples
 
+APPLICABLE_SHARE = 0.95  # of held-out pixels, whose novelty bounds the area of applicability
+
 
 @dataclass(frozen=True, eq=False)
 class Outcome:

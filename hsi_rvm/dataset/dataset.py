@@ -11,6 +11,7 @@ from numpy.typing import ArrayLike
 from hsi_rvm.config import Config
 from hsi_rvm.dataset.preparation import prepare_scenes
 from hsi_rvm.dataset.scene_set import SceneSet
+from hsi_rvm.defaults import ContextPlan
 from hsi_rvm.errors import HsiRvmError
 from hsi_rvm.io.cubes.cube import Cube
 from hsi_rvm.io.opening import open_cube
@@ -19,7 +20,6 @@ from hsi_rvm.io.tables.formats import is_samples
 from hsi_rvm.io.tables.table import SpectraTable
 from hsi_rvm.io.text import shortened
 from hsi_rvm.keywords import checks_keywords
-from hsi_rvm.pipeline.space import ContextPlan
 from hsi_rvm.samples import Samples
 
 

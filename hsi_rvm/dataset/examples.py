@@ -7,13 +7,12 @@ from enum import StrEnum
 import numpy as np
 
 from hsi_rvm import defaults
-from hsi_rvm.arrays import Array
+from hsi_rvm.arrays import Array, ranks_within
 from hsi_rvm.assess.splits import random_split
 from hsi_rvm.config import Config
 from hsi_rvm.dataset.ground import in_groups
 from hsi_rvm.dataset.scene_set import SceneSet
 from hsi_rvm.io.labels.labels import Labels, describe_skipped
-from hsi_rvm.learn.sampling import spread_over
 from hsi_rvm.pipeline.training_set import TrainingSet
 from hsi_rvm.progress import Progress
 from hsi_rvm.regions import squares
@@ -66,17 +65,21 @@ def training_rows(labelled: Samples, config: Config, usable: Array | None = None
     return random_split(labelled, config.seed, split.fraction or 0, count, usable).train
 
 
-def _testable_and_walked(scenes: SceneSet, samples: Samples) -> tuple[Array, Array]:
-    """Walks take memory, so of very many samples only some are walked from, and can be tested."""
+def _testable_and_walked(scenes: SceneSet, samples: Samples, seed: int) -> tuple[Array, Array]:
+    """Walks take memory, so of very many samples only some are walked from, and can be tested.
+
+    They are drawn by lot, so more labels never call for walks from an earlier one.
+    """
     testable = np.ones(len(samples), bool)
-    if not scenes.space.smoothing or len(samples) <= defaults.TESTED_PIXELS:
+    if not scenes.space.smoothing or len(samples) <= defaults.LARGE_SAMPLE:
         return testable, testable
-    scenes.pixels.anywhere()
-    rng = scenes.pixels.rng
-    testable[rng.permutation(len(samples))[defaults.TESTED_PIXELS :]] = False
+    by_lot = np.argsort(samples.lots(seed))
+    testable[by_lot[defaults.LARGE_SAMPLE :]] = False
+    # Each square also gives its first few, so that small polygons are not missed.
+    ranks = ranks_within(squares(samples, _WALKED_SQUARE)[by_lot])
+    by_rank = by_lot[np.argsort(ranks, kind="stable")]
     walked = testable.copy()
-    # So that small polygons are not missed.
-    walked[spread_over(squares(samples, _WALKED_SQUARE), defaults.VALIDATION_ROWS, rng)] = True
+    walked[by_rank[: defaults.LABELLED_ROWS]] = True
     return testable, walked
 
 
@@ -90,7 +93,7 @@ def read_examples(
 ) -> Examples:
     labelled = labels.samples
     wanted = training_rows(labelled, config)
-    testable, walked = _testable_and_walked(scenes, labelled.take(wanted))
+    testable, walked = _testable_and_walked(scenes, labelled.take(wanted), config.seed)
     table, unlabelled = scenes.features(labelled.take(wanted), walked, jobs, progress)
 
     usable = np.zeros(len(labelled), bool)

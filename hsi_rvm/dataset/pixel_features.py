@@ -1,6 +1,7 @@
 """The features of the images' pixels. Each is read once, and then kept."""
 
 from collections.abc import Sequence
+from functools import cached_property
 
 import numpy as np
 
@@ -21,17 +22,15 @@ class PixelFeatures:
     """The first reading also takes some unlabelled pixels, so that one pass serves for both."""
 
     def __init__(
-        self, scenes: Sequence[Scene], space: FeatureSpace, seed: int, valid: int, looked_at: int
+        self, scenes: Sequence[Scene], space: FeatureSpace, seed: int, valid_share: float
     ) -> None:
-        """Of the pixels that a sample of the images `looked_at`, so many were `valid`."""
+        """`valid_share` is of the images' pixels, as far as a sample shows."""
         numbered = enumerate(scenes)
         self._images = {number: each for number, each in numbered if isinstance(each, ImageScene)}
         self._extractor = space.extractor
         self.walks = Walks(space.smoothing, defaults.WALKS, seed)
-        self.rng = np.random.default_rng(seed)
-        self.valid = valid
-        self.looked_at = looked_at
-        self._anywhere: Samples | None = None
+        self._seed = seed
+        self._valid_share = valid_share
         self._keys = np.zeros(0, np.int64)  # of the pixels that have been read, ascending
         self._table: FeatureTable | None = None  # in the order of the keys
 
@@ -39,11 +38,9 @@ class PixelFeatures:
         self, samples: Samples, walked: Array, jobs: int | None, progress: Progress
     ) -> tuple[FeatureTable, Array]:
         """The samples' table, and the unlabelled features (pixels, features) in random order."""
-        anywhere = self.anywhere()
-        places = Samples.joined(
-            [Samples.at(samples.row, samples.col, scene=samples.scene), anywhere]
-        )
-        walked = np.append(walked, np.zeros(len(anywhere), bool))
+        labelled = Samples.at(samples.row, samples.col, scene=samples.scene)
+        places = Samples.joined([labelled, self._anywhere])
+        walked = np.append(walked, np.zeros(len(self._anywhere), bool))
         unread = ~self._has(places, walked)
         if unread.any():
             self._add(places.take(unread), walked[unread], jobs, progress)
@@ -51,22 +48,6 @@ class PixelFeatures:
         table = self._table.take(np.searchsorted(self._keys, places.keys)).walked_only(walked)
         unlabelled = len(samples) + np.flatnonzero(table.valid[len(samples) :])
         return table.take(slice(len(samples))), table.take(unlabelled).features
-
-    def anywhere(self) -> Samples:
-        """Random pixels of all the images, of which about defaults.UNLABELLED_PIXELS have data."""
-        if self._anywhere is None:
-            numbers = np.array(list(self._images))
-            rows, cols = np.array([scene.ground.shape for scene in self._images.values()]).T
-            areas = rows * cols
-            wanted = defaults.UNLABELLED_PIXELS * min(
-                1 / (self.valid / self.looked_at), _MOST_DRAWS
-            )
-            flat = self.rng.choice(areas.sum(), int(min(wanted, areas.sum())), replace=False)
-            image = np.searchsorted(areas.cumsum(), flat, side="right")
-            image_starts = areas.cumsum() - areas
-            row, col = np.divmod(flat - image_starts[image], cols[image])
-            self._anywhere = Samples.at(row, col, scene=numbers[image])
-        return self._anywhere
 
     def _has(self, places: Samples, walked: Array) -> Array:
         if self._table is None:
@@ -95,3 +76,17 @@ class PixelFeatures:
         distinct, first = np.unique(np.concatenate(keys), return_index=True)
         self._table = FeatureTable.joined(parts).take(first)
         self._keys = distinct
+
+    @cached_property
+    def _anywhere(self) -> Samples:
+        """Random pixels of all the images, of which about defaults.UNLABELLED_PIXELS have data."""
+        numbers = np.array(list(self._images))
+        rows, cols = np.array([scene.ground.shape for scene in self._images.values()]).T
+        areas = rows * cols
+        wanted = defaults.UNLABELLED_PIXELS / max(self._valid_share, 1 / _MOST_DRAWS)
+        count = int(min(wanted, areas.sum()))
+        flat = np.random.default_rng(self._seed).choice(areas.sum(), count, replace=False)
+        image = np.searchsorted(areas.cumsum(), flat, side="right")
+        image_starts = areas.cumsum() - areas
+        row, col = np.divmod(flat - image_starts[image], cols[image])
+        return Samples.at(row, col, scene=numbers[image])

@@ -11,6 +11,7 @@ from hsi_rvm.config import Config
 from hsi_rvm.dataset.band_selection import select_bands
 from hsi_rvm.dataset.pixel_features import PixelFeatures
 from hsi_rvm.dataset.scene_set import SceneSet
+from hsi_rvm.defaults import ContextPlan
 from hsi_rvm.errors import HsiRvmError
 from hsi_rvm.features.alignment import describe_correction
 from hsi_rvm.features.familiarity import Familiarity, Likeness
@@ -24,7 +25,7 @@ from hsi_rvm.io.cubes.spectra_sample import SpectraSample
 from hsi_rvm.io.tables.table import SpectraTable
 from hsi_rvm.model.scenes import ImageScene, Scene, TableScene
 from hsi_rvm.pipeline.familiarity import fit_familiarity
-from hsi_rvm.pipeline.space import ContextPlan, fit_space
+from hsi_rvm.pipeline.space import fit_space
 from hsi_rvm.samples import Samples
 
 log = logging.getLogger(__name__)
@@ -81,7 +82,7 @@ def _fit_layers(first: Cube | SpectraTable, labelled: Samples) -> tuple[ExtraLay
     stages = []
     for layer in first.layers:
         values = layer.around(places.row, places.col, 2).reshape(-1, layer.bands.count)
-        stages.append(ExtraLayer.of(layer, values, defaults.LAYER_CHANNELS))
+        stages.append(ExtraLayer.of(layer, values, defaults.ROBUST_COMPONENTS))
     return tuple(stages)
 
 
@@ -117,10 +118,11 @@ def prepare_scenes(
 
     valid = sum(part.valid.sum() for part in parts if isinstance(part, Patches))
     looked_at = sum(sample.looked_at for sample in samples if isinstance(sample, PatchSample))
+    valid_share = valid / looked_at if images else 0
     spectra = SceneSpectra.joined(parts)
     del samples, parts  # they are large
     space = fit_space(spectra, config.whitening, layers, context)
-    pixels = PixelFeatures(scenes, space, config.seed, valid, looked_at)
+    pixels = PixelFeatures(scenes, space, config.seed, valid_share)
     return SceneSet(scenes, sensor, dropped, space, fit_familiarity(spectra), pixels)
 
 

@@ -64,9 +64,7 @@ class Correction:
 
 # Smooth changes are sums of the first few cosines over the spectral range.
 _GAIN_WAVES = 7
-
 _OFFSET_WAVES = 4
-
 _DRIFT_WAVES = 3
 
 

@@ -42,7 +42,7 @@ class ExtraLayer(Stage):
         mean = values.mean(axis=0)
         deviation = values.std(axis=0)
         varies = deviation > 1e-7 * np.abs(mean)
-        matrix = np.diag(1 / np.where(varies, deviation, np.inf))
+        matrix = np.diag(1 / np.where(varies, deviation, 1))  # later labels may show it to vary
         if len(used) > most_channels:
             standard = (values - mean) @ matrix
             correlation = standard.T @ standard / len(standard)

@@ -14,6 +14,7 @@ from hsi_rvm.features.context import Links, Scales, halo_of
 from hsi_rvm.samples import Samples
 
 _HEADINGS = np.array([(-1, 0), (1, 0), (0, -1), (0, 1), (0, 0)])  # the last stays put
+_SETS_OF_CHANCES = 2048  # that the samples share out by lot
 
 
 def _paths(links: Array, lines: Array, places: Array, step: int) -> Array:
@@ -59,10 +60,11 @@ class Walks:
         return halo_of(self.smoothing)
 
     def chances(self, samples: Samples) -> Array:
-        """Uniform numbers (samples, scales, walks, hops)."""
+        """Uniform numbers (samples, scales, walks, hops). A pixel always gets the same ones."""
         hops = sum(map(len, self.smoothing))
-        shape = len(samples), len(self.smoothing), self.count, hops
-        return np.random.default_rng(self.seed).random(shape, np.float32)
+        shape = _SETS_OF_CHANCES, len(self.smoothing), self.count, hops
+        sets = np.random.default_rng(self.seed).random(shape, np.float32)
+        return np.asarray(sets[samples.lots(self.seed) % _SETS_OF_CHANCES])
 
     def ends(self, links: Links, starts: Array, chances: Array, by_column: bool) -> Array:
         """Lines and places (samples, scales, walks, 2), from `starts` (samples, 2) of the same.

@@ -12,8 +12,6 @@ from hsi_rvm.io.grid import LONGITUDE_LATITUDE, Grid, Window, is_on_earth, repro
 _KNOTS = 65  # along each side; areas are linear between them
 _NOMINAL = 0.005  # a projection that is this near the truth, as UTM is, is taken at its word
 _EQUATOR = 6378137.0  # the radius and flattening of WGS 84
-
-
 _FLATTENING = 1 / 298.257223563
 
 

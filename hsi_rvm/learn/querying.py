@@ -3,11 +3,11 @@
 import numpy as np
 
 from hsi_rvm.arrays import Array
+from hsi_rvm.defaults import LABEL_REACH
 from hsi_rvm.learn.kernels import Kernel, typical_distance
 from hsi_rvm.learn.multiclass import margins
 
 _SHORTLIST = 4000
-_REACH = 10  # gamma, over the squared typical distance, of how far one label's news carries
 
 
 def most_useful(
@@ -18,7 +18,7 @@ def most_useful(
     A label is taken to settle a sample's doubt in proportion to the kernel between the two.
     """
     doubt = 1 - margins(probabilities) + 1e-6
-    kernel = Kernel("rbf", gamma=_REACH / typical_distance(X) ** 2)
+    kernel = Kernel("rbf", gamma=LABEL_REACH / typical_distance(X) ** 2)
     if len(labelled):
         doubt *= 1 - kernel(labelled, X).max(axis=0) + 1e-6
     # Drawing the shortlist by doubt keeps rare doubtful samples; the weights undo that bias.

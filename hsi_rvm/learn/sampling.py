@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from hsi_rvm.arrays import Array, frequencies
+from hsi_rvm.arrays import Array, frequencies, ranks_within
 
 
 def members(groups: Array) -> list[Array]:
@@ -22,8 +22,7 @@ def spread_over(groups: Array, count: int, rng: np.random.Generator) -> Array:
     order = rng.permutation(len(groups))
     order = order[np.argsort(groups[order], kind="stable")]
     ordered = groups[order]
-    rank = np.arange(len(order)) - np.searchsorted(ordered, ordered)
-    turn = rank / np.sqrt(frequencies(ordered))
+    turn = ranks_within(ordered) / np.sqrt(frequencies(ordered))
     first_turns = np.argsort(turn, kind="stable")[:count]
     return np.sort(order[first_turns])
 
@@ -36,7 +35,7 @@ def standing_for(groups: Array, sample: Array, weights: Array) -> Array:
 
 
 def drawn_about(
-    X: Array, count: int, nearest: int, jitter: float, rng: np.random.Generator
+    X: Array, count: int, rng: np.random.Generator, nearest: int, jitter: float
 ) -> Array:
     """New rows like those of X: each lies on the way from one to another, with a step aside.
 

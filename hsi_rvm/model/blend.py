@@ -63,7 +63,7 @@ class Veto(Stage):
 
     onset: float
     complete: float
-    least_odds: float  # that the pixel's own probabilities must give its class over the blend's
+    least_odds: float = 1.0  # for its own class over the blend's. Models of format 2 may ask more
 
     def check(self) -> None:
         expect(0 < self.onset < self.complete, "veto")

@@ -28,7 +28,8 @@ log = logging.getLogger(__name__)
 _GLANCE = 2
 _LOOK = 8
 _SMALL_BYTES = 64 * 2**20
-# A model of format 1 knows only its labels. This is the novelty of an unfamiliar pixel,
+# A model of format 1 knows only its labels, so these are part of that format:
+# the novelty of an unfamiliar pixel,
 _NOVEL = 4.0
 _LOST = 25.0  # and of a cube that is past recognising
 

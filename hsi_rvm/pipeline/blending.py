@@ -70,5 +70,6 @@ def fit_blend(trials: list[Trial], with_own: bool) -> Blend:
     knots = np.array(defaults.KNOTS)
     candidates = _candidates(len(evidence.opinions), with_own)
     losses = np.sum([_losses_at_knots(trial, candidates, knots) for trial in trials], axis=0)
-    cost = defaults.LOSS_WEIGHT * losses + np.outer(defaults.CONTEXT_PENALTIES, candidates[:, -1])
+    cost = defaults.LOSS_WEIGHT * losses
+    cost[-1, candidates[:, -1] > 0] = np.inf  # the context expert has no say on wholly new ground
     return Blend(knots, softmax(-cost, axis=1) @ candidates, Veto(**defaults.VETO))

@@ -3,18 +3,16 @@
 import numpy as np
 
 from hsi_rvm import defaults
-from hsi_rvm.arrays import Array
-from hsi_rvm.defaults import TeacherRecipe
+from hsi_rvm.defaults import Recipe
 from hsi_rvm.features.context import Scales
 from hsi_rvm.learn.kernels import typical_distance
 from hsi_rvm.learn.machine import Machine
-from hsi_rvm.learn.multiclass import probabilities
 from hsi_rvm.model.blend import Blend
 from hsi_rvm.model.class_head import ClassHead
-from hsi_rvm.model.expert import Expert, View
+from hsi_rvm.model.expert import View
 from hsi_rvm.pipeline.blending import fit_blend
 from hsi_rvm.pipeline.calibration import calibrated
-from hsi_rvm.pipeline.class_selection import select_for_classes
+from hsi_rvm.pipeline.class_selection import select_metric, spectral_recipe
 from hsi_rvm.pipeline.distillation import (
     FittedExpert,
     distil,
@@ -29,11 +27,9 @@ from hsi_rvm.pipeline.teacher import Teacher
 from hsi_rvm.pipeline.views import Metric, context_view, plain_view, spectral_view
 
 
-def _plan(fit: Fit, view: View, recipe: TeacherRecipe, bases: int) -> ExpertPlan:
+def _plan(fit: Fit, view: View, recipe: Recipe) -> ExpertPlan:
     distance = typical_distance(view.on_rows(fit.features))
-    teacher = Teacher.of(recipe, fit.config.teacher, distance)
-    bases = max(bases, defaults.BASES_PER_CLASS * len(fit.training.ids))
-    return ExpertPlan.of(fit, view, teacher, bases)
+    return ExpertPlan.of(fit, view, Teacher.of(recipe, fit.config.teacher, distance))
 
 
 def _fit_expert(fit: Fit, plan: ExpertPlan, blended: bool) -> FittedExpert:
@@ -58,13 +54,6 @@ def _fit_expert(fit: Fit, plan: ExpertPlan, blended: bool) -> FittedExpert:
     return FittedExpert(expert, machine)
 
 
-def _class_shares(fit: Fit, expert: Expert) -> Array:
-    pixels = np.concatenate([fit.training.unlabelled, fit.features[::10]])
-    scores = expert.scores(expert.view(pixels.T))
-    found = probabilities(scores, len(fit.training.ids), fit.config.rvm.multi_class)
-    return np.asarray(found.mean(axis=1))
-
-
 def _fit_head(
     fit: Fit, plans: list[ExpertPlan], smoothing: Scales, trust: float
 ) -> tuple[ClassHead, list[Machine]]:
@@ -81,7 +70,7 @@ def _fit_head(
         trials = held_out_trials(fit, plans, bool(smoothing))
         blend = fit_blend(trials, with_own=config.context.vote is not True or not smoothing)
         if config.calibration.enabled:
-            blend = calibrated(blend, trials, _class_shares(fit, experts[0]), trust)
+            blend = calibrated(blend, trials, trust)
     head = ClassHead(len(fit.training.ids), config.rvm.multi_class, experts, smoothing, blend)
     return head, list(machines)
 
@@ -93,25 +82,23 @@ def fit_classes(fit: Fit, trust: float = 1.0) -> Fitted:
     """
     space = fit.space
     metric = Metric()
-    recipe = defaults.SPECTRAL_TEACHER
     view = View(0, space.channels)
     selects = fit.config.whitening.method != "none" or space.layer_kinds
     if selects:
-        metric, recipe = select_for_classes(fit)
-        classes = fit.training.classes[fit.rows]
-        groups = len(np.unique(fit.training.pure_groups[fit.rows]))
-        view = spectral_view(space, fit.features, classes, groups, metric)
-    plans = [_plan(fit, view, recipe, defaults.SPECTRAL_BASES).with_radius(fit)]
+        metric = select_metric(fit)
+        view = spectral_view(space, fit.features, fit.training.classes[fit.rows], metric)
+    plans = [_plan(fit, view, spectral_recipe(fit.training)).with_radius(fit)]
     if space.mix:
         view = context_view(space, fit.features, metric)
-        plans.append(_plan(fit, view, defaults.CONTEXT_TEACHER, defaults.CONTEXT_BASES))
+        plans.append(_plan(fit, view, defaults.CONTEXT_EXPERT))
     head, machines = _fit_head(fit, plans, space.smoothing, trust)
 
     chosen = {}
     if selects:
+        recipe = plans[0].teacher.recipe
         chosen = metric.as_dict()
         chosen["kernel_power"] = round(recipe.power, 3)
-        chosen["ridge"] = round(plans[0].teacher.recipe.ridge, 3)
+        chosen["ridge"] = round(recipe.ridge, 3)
     if space.mix:
         chosen["blend"] = head.blend.weights.round(2).tolist()
     return Fitted(head, machines, metric, chosen)
@@ -120,7 +107,6 @@ def fit_classes(fit: Fit, trust: float = 1.0) -> Fitted:
 def fit_plain_classes(fit: Fit, metric: Metric) -> Fitted:
     """A smooth expert on a few plain principal components, which other sensors disturb least."""
     view = plain_view(fit.space, fit.features, metric)
-    plan = _plan(fit, view, defaults.PLAIN_TEACHER, defaults.PLAIN_BASES)
-    plan = plan.with_radius(fit, defaults.FALLBACK_TOLERANCE)
+    plan = _plan(fit, view, defaults.PLAIN_EXPERT).with_radius(fit)
     head, machines = _fit_head(fit, [plan], (), defaults.FALLBACK_TRUST)
     return Fitted(head, machines, metric, {})

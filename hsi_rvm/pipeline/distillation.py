@@ -7,7 +7,7 @@ import numpy as np
 from scipy.special import softmax
 
 from hsi_rvm import defaults
-from hsi_rvm.arrays import Array, first_of_each
+from hsi_rvm.arrays import Array
 from hsi_rvm.learn.assembly import RvmFit, fit_kpca
 from hsi_rvm.learn.kernels import Expansion, Kernel, typical_distance
 from hsi_rvm.learn.machine import Machine
@@ -43,29 +43,21 @@ def labels_alone(training: TrainingSet, inputs: Array) -> DistillationSet:
     return DistillationSet(inputs[order], training.membership(order))
 
 
-def _nearby(fit: Fit, labelled: Array) -> Array:
-    """Rows of the feature store where walks from labels ended, other than these."""
-    starts = fit.training.validation_rows(defaults.NEARBY_ROWS, fit.rng)
-    ends = fit.training.table.take(starts).neighbours
-    shuffled = fit.rng.permutation(ends[~np.isin(ends, labelled)])
-    each_once = shuffled[np.sort(first_of_each(shuffled))]
-    return np.asarray(each_once[: defaults.NEARBY_ROWS])
-
-
 def distil(fit: Fit, plan: ExpertPlan, teacher: Expansion, unlabelled: Array) -> DistillationSet:
-    """Labelled pixels, their neighbours, where rare classes are, and the inputs `unlabelled`."""
-    table = fit.training.table
-    labelled = table.own[spread_over(fit.training.classes, defaults.LABELLED_ROWS, fit.rng)]
-    known = table.store[np.append(labelled, _nearby(fit, labelled))]
-    inputs = np.concatenate([plan.view.on_rows(known), unlabelled])
+    """The teacher's soft labels for some labelled pixels, and some of the inputs `unlabelled`."""
+    training = fit.training
+    labelled = spread_over(training.classes, defaults.LABELLED_ROWS, fit.rng)
+    known = training.inputs(plan.view, labelled)
+    inputs = np.concatenate([known, unlabelled])
     scores = teacher.on_rows(inputs)
     best = scores.argmax(axis=1)
     drawn = len(known) + spread_over(best[len(known) :], defaults.UNLABELLED_ROWS, fit.rng)
     rows = np.append(np.arange(len(known)), drawn)
     rows = rows[np.argsort(best[rows], kind="stable")]
     membership = softmax(defaults.GUESS_SHARPNESS * scores[rows], axis=1)
+    bases = max(plan.teacher.recipe.bases, defaults.BASES_PER_CLASS * len(training.ids))
     return DistillationSet(
-        inputs[rows], membership, plan.bases, defaults.DISTILLED_WEIGHT, defaults.EASY_SHARE
+        inputs[rows], membership, bases, defaults.DISTILLED_WEIGHT, defaults.EASY_SHARE
     )
 
 
@@ -85,9 +77,9 @@ def _components(reducer: Expansion | None, inputs: Array) -> Array:
     return reducer.on_rows(inputs) if reducer else inputs
 
 
-def _rvm_fit(fit: Fit, data: DistillationSet, usual_gamma: float, labelled: Array) -> RvmFit:
+def _rvm_fit(fit: Fit, plan: ExpertPlan, data: DistillationSet, labelled: Array) -> RvmFit:
     settings = fit.config.rvm
-    gamma = usual_gamma if settings.gamma == "auto" else settings.gamma
+    gamma = plan.teacher.recipe.rvm_gamma if settings.gamma == "auto" else settings.gamma
     kernel = Kernel.of_gamma(settings.kernel, gamma / typical_distance(labelled) ** 2)
     tolerance = 1e-3 * data.weight  # the evidence grows with the weights
     return RvmFit(
@@ -105,7 +97,7 @@ def fit_classifier(
     """`labelled` is the inputs of some labels, which set the kernels' widths."""
     reducer = _reducer(fit, data.inputs, data.targets.argmax(axis=1), labelled)
     X = _components(reducer, data.inputs)
-    rvm_fit = _rvm_fit(fit, data, defaults.DISTILLED_GAMMA, _components(reducer, labelled))
+    rvm_fit = _rvm_fit(fit, plan, data, _components(reducer, labelled))
     weights = np.full(len(X), data.weight)
     scheme = fit.config.rvm.multi_class
     machine = rvm_fit.classifier(X, data.targets, weights, scheme, data.easy_share)
@@ -119,7 +111,7 @@ def fit_regressor(
     """As `fit_classifier`. The targets are (values - centre) / scale. The expert gives values."""
     reducer = _reducer(fit, data.inputs, np.zeros(len(data.inputs), int), labelled)
     X = _components(reducer, data.inputs)
-    rvm_fit = _rvm_fit(fit, data, defaults.VALUE_GAMMA, _components(reducer, labelled))
+    rvm_fit = _rvm_fit(fit, plan, data, _components(reducer, labelled))
     machine = rvm_fit.regressor(X, data.targets, np.ones(len(X)))
     standard = machine.expansion
     weights = standard.weights * scale[:, None]

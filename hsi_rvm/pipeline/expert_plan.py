@@ -19,19 +19,18 @@ from hsi_rvm.pipeline.training_set import TrainingSet
 class ExpertPlan:
     view: View
     teacher: Teacher
-    bases: int  # the most rows that are offered to the RVM
     prototypes: Prototypes
     prototype_rows: Array  # among the labels
 
     @classmethod
-    def of(cls, fit: Fit, view: View, teacher: Teacher, bases: int) -> "ExpertPlan":
+    def of(cls, fit: Fit, view: View, teacher: Teacher) -> "ExpertPlan":
         training = fit.training
         classes = len(training.ids)
         rows = spread_over(training.classes, max(defaults.PROTOTYPES, classes), fit.rng)
         rows = rows[np.argsort(training.classes[rows], kind="stable")]
         starts = np.searchsorted(training.classes[rows], np.arange(classes + 1))
         prototypes = Prototypes(training.inputs(view, rows), starts, radius=1.0)
-        return cls(view, teacher, bases, prototypes, rows)
+        return cls(view, teacher, prototypes, rows)
 
     def held_out_distances(self, training: TrainingSet, rows: Array, groups: Array) -> Array:
         """As the prototypes give them, (classes, rows), without each row's own group."""
@@ -42,10 +41,10 @@ class ExpertPlan:
         nearest = np.minimum.reduceat(gaps, self.prototypes.starts[:-1])
         return np.asarray(nearest / self.prototypes.radius**2)
 
-    def with_radius(self, fit: Fit, tolerance: float = 1.0) -> "ExpertPlan":
+    def with_radius(self, fit: Fit) -> "ExpertPlan":
         """With the radius that few labels lie beyond, when their own group is not counted."""
         by_class = self.held_out_distances(fit.training, fit.rows, fit.training.samples.group)
         bound = float(np.quantile(by_class.min(axis=0), defaults.FAMILIAR_SHARE))
         least = 1e-4 * float(self.prototypes.vectors.var(axis=0).sum()) + 1e-12
-        radius = float(np.sqrt(max(bound, least))) * tolerance
+        radius = float(np.sqrt(max(bound, least)))
         return replace(self, prototypes=replace(self.prototypes, radius=radius))

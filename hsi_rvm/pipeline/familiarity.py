@@ -12,12 +12,12 @@ from hsi_rvm.features.scene_spectra import Patches, SceneSpectra
 
 
 def fit_familiarity(sample: SceneSpectra) -> Familiarity:
-    spectra = sample.drawn(defaults.SCENE_SPECTRA)
+    spectra = sample.drawn(defaults.LARGE_SAMPLE)
     statistics = sample.thinned(patches=64).statistics()
-    matrix, variances = statistics.whitening("bands", 24)
-    metric = matrix * variances[:, None] ** defaults.BANDS_POWER / statistics.deviation
+    matrix, variances = statistics.whitening("bands", defaults.LEADING_COMPONENTS)
+    metric = matrix * variances[:, None] ** defaults.FINE_POWER / statistics.deviation
     features = ((spectra - statistics.mean) @ metric.T).astype(np.float32)
-    scene = Radiometry.of(spectra, features, defaults.SCENE_PROTOTYPES)
+    scene = Radiometry.of(spectra, features, defaults.PROTOTYPES)
     familiarity = Familiarity(scene, Priors(**defaults.ALIGNMENT), **defaults.FAMILIARITY)
     if isinstance(sample, Patches):
         return familiarity

@@ -40,13 +40,14 @@ class Fit:
         progress: Progress = silent,
     ) -> "Fit":
         rng = np.random.default_rng(config.seed)
-        rows = training.validation_rows(defaults.VALIDATION_ROWS, rng)
+        rows = training.validation_rows(defaults.LABELLED_ROWS, rng)
         features = training.table.take(rows).features
+        space = space.with_layers_scaled(features)
         return cls(space, training, config, jobs, progress, rng, rows, features)
 
     def plain(self, progress: Progress) -> "Fit":
         """A new fit to the same labels, for a plain model. The user's settings do not apply."""
-        reducer = ReducerSettings(components=16, landmarks=64)
+        reducer = ReducerSettings(**defaults.PLAIN_REDUCER)
         config = Config(seed=self.config.seed, reducer=reducer)
         return Fit.start(self.space, self.training, config, self.jobs, progress)
 

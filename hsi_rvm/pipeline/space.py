@@ -1,13 +1,13 @@
-"""The features of a run, fitted to a sample of its scenes. No label affects them."""
+"""The features of a run, fitted to a sample of its scenes. No label's class affects them."""
 
 from dataclasses import dataclass, replace
-from typing import NamedTuple
 
 import numpy as np
 
 from hsi_rvm import defaults
 from hsi_rvm.arrays import Array
 from hsi_rvm.config import ContextSettings, WhiteningSettings
+from hsi_rvm.defaults import ContextPlan
 from hsi_rvm.features.context import Context, Scales, weighted_scales
 from hsi_rvm.features.layers import ExtraLayer
 from hsi_rvm.features.scene_spectra import SceneSpectra
@@ -19,6 +19,8 @@ from hsi_rvm.features.whitening import (
     neighbour_differences,
 )
 from hsi_rvm.model.extractor import Extractor
+
+_CONSTANT = 1e-12  # a variance that is only rounding
 
 
 @dataclass(frozen=True, eq=False)
@@ -52,43 +54,41 @@ class FeatureSpace:
         spread = np.sqrt(weights**2 @ self.variances)
         return np.asarray(weights / (spread or 1))
 
+    def with_layers_scaled(self, features: Array) -> "FeatureSpace":
+        """With the variances that the layers have in these features, which are the labels'."""
+        variances = self.variances.copy()
+        in_layers = np.flatnonzero(np.isin(self.kinds, self.layer_kinds))
+        found = features[:, in_layers].var(axis=0, dtype=float)
+        variances[in_layers] = np.where(found > _CONSTANT, found, 1)
+        return replace(self, variances=variances)
 
-class ContextPlan(NamedTuple):
-    """The spatial context that a run is to have."""
 
-    mix: tuple[float, ...]  # weights for the pixel itself, and for each of defaults.SCALES
-    smoothing: Scales = ()
-
-    @classmethod
-    def of(
-        cls, settings: ContextSettings, usual_mix: tuple[float, ...], smoothing: Scales = ()
-    ) -> "ContextPlan | None":
-        if settings.mix == "none":
-            return None
-        mix = usual_mix if settings.mix == "auto" else settings.mix
-        if not any(mix[1:]):
-            return None
-        return cls(mix, smoothing if settings.vote else ())
+def planned_context(settings: ContextSettings, usual: ContextPlan) -> ContextPlan | None:
+    """The usual plan, as far as the user's settings leave it."""
+    if settings.mix == "none":
+        return None
+    mix = usual.mix if settings.mix == "auto" else settings.mix
+    if not any(mix[1:]):
+        return None
+    return ContextPlan(mix, usual.smoothing if settings.vote else ())
 
 
 def _layer_kind(number: int) -> str:
     return f"layer {number}"
 
 
-def _whitened(
-    statistics: SceneStatistics, settings: WhiteningSettings, one_length: bool = False
-) -> dict[str, Components]:
+def _whitened(statistics: SceneStatistics, settings: WhiteningSettings) -> dict[str, Components]:
     count = settings.components
     if settings.method != "auto":
-        return {settings.method: statistics.whitening(settings.method, count, one_length)}
+        return {settings.method: statistics.whitening(settings.method, count)}
     return {
-        "neighbours": statistics.whitening("neighbours", min(count, defaults.CONTEXT_COMPONENTS)),
-        "bands": statistics.whitening("bands", count, one_length),
+        "neighbours": statistics.whitening("neighbours", min(count, defaults.LEADING_COMPONENTS)),
+        "bands": statistics.whitening("bands", count),
     }
 
 
 def _plain(correlation: Array) -> Components:
-    matrix, variances = leading_components(correlation, None, defaults.PLAIN_COMPONENTS)
+    matrix, variances = leading_components(correlation, None, defaults.ROBUST_COMPONENTS)
     return Components(matrix, variances.clip(1e-4))
 
 
@@ -119,10 +119,10 @@ def _on_shapes(sample: SceneSpectra, settings: WhiteningSettings) -> FeatureSpac
 
     unit_spectra = sample.spectra / lengths[..., None].astype(np.float32)
     shapes = replace(sample, spectra=unit_spectra).statistics()
-    whitened = _whitened(shapes, settings, one_length=True)
+    whitened = _whitened(shapes, settings)
     shape_matrix = np.vstack([each.matrix for each in whitened.values()]) / shapes.deviation
 
-    spectra = sample.drawn(defaults.SCENE_SPECTRA).astype(np.float64) / level
+    spectra = sample.drawn(defaults.LARGE_SAMPLE).astype(np.float64) / level
     mean = spectra.mean(axis=0)
     deviation = spectra.std(axis=0).clip(1e-9)
     standard = (spectra - mean) / deviation
@@ -163,8 +163,8 @@ def _with_context(space: FeatureSpace, sample: SceneSpectra, plan: ContextPlan) 
     first_kind = space.kinds[space.kinds != "brightness"][0]
     smoothed = leading = np.flatnonzero(space.kinds == first_kind)
     if first_kind != "standard":
-        smoothed = smoothed[: defaults.CONTEXT_COMPONENTS]
-        leading = leading[: defaults.GUIDE_COMPONENTS]
+        smoothed = smoothed[: defaults.LEADING_COMPONENTS]
+        leading = leading[: defaults.ROBUST_COMPONENTS]
     context = Context(
         guide=_guide(space, sample, leading),
         softness=defaults.LINK_SOFTNESS,

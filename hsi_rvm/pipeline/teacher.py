@@ -13,7 +13,7 @@ from scipy.special import softmax
 from hsi_rvm import defaults
 from hsi_rvm.arrays import Array, frequencies
 from hsi_rvm.config import TeacherSettings
-from hsi_rvm.defaults import TeacherRecipe
+from hsi_rvm.defaults import Recipe
 from hsi_rvm.learn.kernels import Expansion, Kernel
 from hsi_rvm.learn.ridge import HeldOutRidge, fit_ridge
 from hsi_rvm.learn.sampling import spread_over, standing_for
@@ -22,13 +22,11 @@ from hsi_rvm.progress import stop_if_cancelled
 
 @dataclass(frozen=True)
 class Teacher:
-    recipe: TeacherRecipe
+    recipe: Recipe
     kernel: Kernel
 
     @classmethod
-    def of(
-        cls, recipe: TeacherRecipe, settings: TeacherSettings, distance: float = 1.0
-    ) -> "Teacher":
+    def of(cls, recipe: Recipe, settings: TeacherSettings, distance: float = 1.0) -> "Teacher":
         """`distance` is the typical one between labels. The user's settings win over the recipe."""
         if settings.gamma != "auto":
             recipe = recipe._replace(gamma=settings.gamma)
@@ -56,7 +54,7 @@ class Teacher:
         rng: np.random.Generator,
         jobs: int | None,
     ) -> Expansion:
-        centre_count = len(X) if len(X) <= defaults.EXACT_ROWS else defaults.CENTRES
+        centre_count = len(X) if len(X) <= defaults.EXACT_ROWS else defaults.LABELLED_ROWS
         ridges = self._ridges(groups)
         strata = targets.argmax(axis=1)
         if len(X) > defaults.TEACHER_ROWS:
@@ -69,11 +67,11 @@ class Teacher:
         stop_if_cancelled()
         fitted = fit_ridge(self.kernel, X, targets, ridges, centres, jobs)
         guess_ridge = self.recipe.guess_ridge
-        if guess_ridge is None or len(X) > defaults.FEW_LABELS or not len(unlabelled):
+        if guess_ridge is None or len(X) > defaults.LABELLED_ROWS or not len(unlabelled):
             return fitted
         # Learning its own guesses moves the boundaries into the gaps between clusters.
         stop_if_cancelled()
-        guessed = unlabelled[: defaults.GUESSED_ROWS]
+        guessed = unlabelled[: defaults.EXACT_ROWS - defaults.LABELLED_ROWS]
         guesses = softmax(defaults.GUESS_SHARPNESS * fitted.on_rows(guessed), axis=1)
         X = np.concatenate([X, guessed])
         targets = np.concatenate([targets, guesses])

@@ -68,7 +68,7 @@ class TrainingSet:
         if len(self.unlabelled):
             return view.on_rows(self.unlabelled)
         known = self.inputs(view, self.validation_rows(defaults.LABELLED_ROWS, rng))
-        return drawn_about(known, defaults.UNLABELLED_PIXELS, *defaults.MADE_UP, rng)
+        return drawn_about(known, defaults.UNLABELLED_PIXELS, rng, **defaults.MADE_UP)
 
     def evidence_weights(self, rows: Array, groups: Array) -> Array:
         """What each of these rows is worth when its group is held out.

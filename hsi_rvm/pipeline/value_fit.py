@@ -8,7 +8,7 @@ import numpy as np
 from hsi_rvm import defaults
 from hsi_rvm.arrays import Array
 from hsi_rvm.assess.residuals import Z_90, in_question
-from hsi_rvm.defaults import TeacherRecipe
+from hsi_rvm.defaults import Recipe
 from hsi_rvm.learn.machine import Machine
 from hsi_rvm.model.expert import View
 from hsi_rvm.model.value_head import ValueHead, ValueRules
@@ -30,13 +30,7 @@ def value_rules(values: Array, names: tuple[str, ...], fractions: bool) -> Value
     low = np.where(least == 0, 0, -_UNBOUNDED)
     high = np.where((least >= 0) & np.isin(most, (1, 100)), most, _UNBOUNDED)
     return ValueRules(
-        names,
-        fractions,
-        low.astype(np.float32),
-        high.astype(np.float32),
-        defaults.ERROR_GROWTH,
-        defaults.FURTHEST_VALUE_NOVELTY,
-        defaults.PURE_VARIANCE,
+        names, fractions, low.astype(np.float32), high.astype(np.float32), **defaults.ERROR_BARS
     )
 
 
@@ -63,7 +57,7 @@ class _Regression:
         self.scale = np.sqrt(np.where(variance > 0, variance, 1))
         self.targets = (self.values - self.centre) / self.scale
 
-    def held_out(self, view: View, recipe: TeacherRecipe, rows: Array) -> Array:
+    def held_out(self, view: View, recipe: Recipe, rows: Array) -> Array:
         """The teacher's values (rows, values), each without its own group."""
         X = self.fit.training.inputs(view, rows).astype(float)
         groups = self.groups[rows]
@@ -72,32 +66,26 @@ class _Regression:
         values = scores * self.scale + self.centre
         return self.rules.bounded(values.T).T
 
-    def select(self) -> tuple[Metric, TeacherRecipe]:
-        """The teacher for the usual metric, then the metric, and then the teacher again."""
+    def select(self) -> tuple[Metric, Recipe]:
+        """The metric under the usual teacher, and then the teacher."""
         fit = self.fit
-        rows = fit.training.validation_rows(defaults.VALUE_SELECTION_ROWS, fit.rng)
+        rows = fit.training.validation_rows(
+            defaults.SELECTION_ROWS // 2, fit.rng
+        )  # of many candidates
         worth = fit.training.evidence_weights(rows, self.groups)
 
-        def loss(metric: Metric, recipe: TeacherRecipe) -> float:
+        def loss(metric: Metric, recipe: Recipe = defaults.VALUE_EXPERT) -> float:
             """Minus the log likelihood of the held-out errors, were they normal."""
             found = self.held_out(value_view(fit.space, fit.features, metric), recipe, rows)
             errors = (found - self.values[rows]) / self.scale
             squared = worth @ (errors**2).mean(axis=1)
             return float(worth.sum() / 2 * np.log(squared + 1e-12))
 
-        def best_recipe(metric: Metric) -> TeacherRecipe:
-            candidates = {
-                (power, gamma, ridge): penalty
-                for (power, gamma), penalty in defaults.VALUE_KERNELS.items()
-                for ridge in defaults.VALUE_RIDGES
-            }
-            settings = averaged(candidates, lambda *each: loss(metric, _recipe(*each)), fit.jobs)
-            return _recipe(*settings)
-
-        usual = next(iter(defaults.VALUE_METRICS))
-        recipe = best_recipe(Metric(*usual))
-        metric = _select_metric(fit, lambda metric: loss(metric, recipe))
-        return metric, best_recipe(metric)
+        metric = with_layers_weighed(fit, Metric(*defaults.VALUE_METRIC), loss)
+        metric = _with_context_weighed(fit, metric, loss)
+        teachers = defaults.VALUE_TEACHERS
+        settings = averaged(teachers, lambda *each: loss(metric, _recipe(*each)), fit.jobs)
+        return metric, _recipe(*settings)
 
     def deviation(self, plan: ExpertPlan) -> Array:
         """The scale at which 90% of held-out errors lie within 1.645 deviations."""
@@ -110,7 +98,7 @@ class _Regression:
             errors = errors[in_question(self.values[rows], found)][:, None]
         # A new pixel's error is as likely to take any rank among these.
         share = min(0.9 * (1 + 1 / len(errors)), 1)
-        deviation = defaults.SELECTION_OPTIMISM * np.quantile(errors, share, axis=0) / Z_90
+        deviation = np.quantile(errors, share, axis=0) / Z_90
         return np.broadcast_to(deviation, self.centre.shape)
 
     def expert(self, plan: ExpertPlan) -> FittedExpert:
@@ -125,42 +113,28 @@ class _Regression:
             )
             unlabelled = fit.training.unlabelled_inputs(plan.view, fit.rng)
             taught = np.concatenate([labelled, unlabelled[: defaults.UNLABELLED_ROWS]])
-            data = DistillationSet(taught, teacher.on_rows(taught), plan.bases)
+            data = DistillationSet(taught, teacher.on_rows(taught), plan.teacher.recipe.bases)
         return fit_regressor(fit, plan, data, labelled, self.centre, self.scale)
 
-    def head(
-        self, view: View, recipe: TeacherRecipe, bases: int, error_factor: float = 1.0
-    ) -> tuple[ValueHead, Machine]:
+    def head(self, view: View, recipe: Recipe) -> tuple[ValueHead, Machine]:
         fit = self.fit
         teacher = Teacher.of(recipe, fit.config.teacher)
-        plan = ExpertPlan.of(fit, view, teacher, bases).with_radius(fit)
+        plan = ExpertPlan.of(fit, view, teacher).with_radius(fit)
         fit.report(0.5)
         expert, machine = self.expert(plan)
-        deviation = (error_factor * self.deviation(plan)).astype(np.float32)
+        deviation = (recipe.error_factor * self.deviation(plan)).astype(np.float32)
         return ValueHead(self.rules, expert, deviation), machine
 
 
-def _recipe(power: float, gamma: float, ridge: float) -> TeacherRecipe:
-    return TeacherRecipe("exponential", gamma, ridge, power)
-
-
-def _select_metric(fit: Fit, loss: Callable[[Metric], float]) -> Metric:
-    weights = averaged(defaults.VALUE_METRICS, lambda *each: loss(Metric(*each)), fit.jobs)
-    neighbours, brightness = weights
-    metric = with_layers_weighed(fit, Metric(neighbours, brightness), loss)
-    if not fit.space.mix:
-        return metric
-    (context,) = averaged(
-        defaults.VALUE_CONTEXTS, lambda weight: loss(metric._replace(context=weight)), fit.jobs
-    )
-    return metric._replace(context=context) if context > defaults.LEAST_CONTEXT else metric
+def _recipe(power: float, gamma: float, ridge: float) -> Recipe:
+    return defaults.VALUE_EXPERT._replace(power=power, gamma=gamma, ridge=ridge)
 
 
 def fit_values(fit: Fit, rules: ValueRules) -> Fitted:
     regression = _Regression(fit, rules)
     metric, recipe = regression.select()
     view = value_view(fit.space, fit.features, metric)
-    head, machine = regression.head(view, recipe, defaults.VALUE_BASES)
+    head, machine = regression.head(view, recipe)
     chosen = metric.as_dict()
     chosen["context_weight"] = round(metric.context, 3)
     for name in ("power", "gamma", "ridge"):
@@ -168,9 +142,16 @@ def fit_values(fit: Fit, rules: ValueRules) -> Fitted:
     return Fitted(head, [machine], metric, chosen)
 
 
+def _with_context_weighed(fit: Fit, metric: Metric, loss: Callable[[Metric], float]) -> Metric:
+    if not fit.space.mix:
+        return metric
+    (weight,) = averaged(
+        defaults.CONTEXT_WEIGHTS, lambda each: loss(metric._replace(context=each)), fit.jobs
+    )
+    return metric._replace(context=weight) if weight > defaults.LEAST_CONTEXT_WEIGHT else metric
+
+
 def fit_plain_values(fit: Fit, rules: ValueRules, metric: Metric) -> Fitted:
     view = plain_view(fit.space, fit.features, metric)
-    head, machine = _Regression(fit, rules).head(
-        view, defaults.PLAIN_VALUE_TEACHER, defaults.PLAIN_BASES, defaults.FALLBACK_ERROR
-    )
+    head, machine = _Regression(fit, rules).head(view, defaults.PLAIN_VALUE_EXPERT)
     return Fitted(head, [machine], metric, {})

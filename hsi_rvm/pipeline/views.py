@@ -42,14 +42,14 @@ def _diagonal(weights: Array) -> Array:
 def _layer_weights(space: FeatureSpace, metric: Metric) -> Array:
     weights = np.zeros(space.channels)
     for kind, weight in zip(space.layer_kinds, metric.layers, strict=False):
-        weights += weight * space.weights(kind)
+        weights += weight * space.weights(kind, -0.5)
     return weights
 
 
 def channel_weights(space: FeatureSpace, metric: Metric, power: float) -> Array:
-    """`power` is that of the `bands` components' variances."""
+    """Each whitened component counts by its variance to this power."""
     bands = space.weights("bands", power, discount_noise=True) + space.weights("standard")
-    neighbours = space.weights("neighbours", defaults.NEIGHBOURS_POWER, discount_noise=True)
+    neighbours = space.weights("neighbours", power, discount_noise=True)
     shape = bands + metric.neighbours * neighbours if bands.any() else neighbours
     brightness = metric.brightness * space.weights("brightness")
     return np.asarray(shape + brightness + _layer_weights(space, metric))
@@ -60,31 +60,25 @@ def _smoothed_weights(space: FeatureSpace, metric: Metric) -> Array:
     context = space.extractor.context
     assert context is not None
     kind = space.kinds[context.channels - 1]
-    shape = space.weights(kind, defaults.SMOOTHED_POWER)
+    shape = space.weights(kind, defaults.FINE_POWER)
     brightness = metric.brightness * space.weights("brightness")
     return np.asarray(shape + brightness)[: context.channels]
 
 
-def _within_class_whitening(X: Array, classes: Array, groups: int) -> Array:
+def _within_class_whitening(X: Array, classes: Array) -> Array:
     membership = np.eye(classes.max() + 1)[classes]
     means = membership.T @ X / membership.sum(axis=0).clip(1)[:, None]
     within = X - means[classes]
     spreads, axes = np.linalg.eigh(within.T @ within)
-    shrinkage = defaults.WITHIN_CLASS_SHRINKAGE * min(defaults.FEW_GROUPS / groups, 1)
-    shrunk = spreads + shrinkage * spreads.mean() + 1e-12
+    shrunk = spreads + defaults.WITHIN_CLASS_SHRINKAGE * spreads.mean() + 1e-12
     return np.asarray(axes / np.sqrt(shrunk / shrunk.mean())).T
 
 
-def spectral_view(
-    space: FeatureSpace, features: Array, classes: Array, groups: int, chosen: Metric
-) -> View:
-    """The weighted channels, with the directions in which a class varies played down.
-
-    `groups` counts the separate places that the samples come from.
-    """
-    metric = _diagonal(channel_weights(space, chosen, defaults.BANDS_POWER))
+def spectral_view(space: FeatureSpace, features: Array, classes: Array, chosen: Metric) -> View:
+    """The weighted channels, with the directions in which a class varies played down."""
+    metric = _diagonal(channel_weights(space, chosen, defaults.FINE_POWER))
     X = features[:, : space.channels] @ metric.T
-    metric = _within_class_whitening(X, classes, groups) @ metric
+    metric = _within_class_whitening(X, classes) @ metric
     # Directions in which the scene hardly varies cost time and tell nothing.
     directions = np.linalg.svd(metric * np.sqrt(space.variances), full_matrices=False).U.T
     return _scaled_view(directions[: defaults.SPECTRAL_INPUTS] @ metric, features)
@@ -103,7 +97,7 @@ def context_view(space: FeatureSpace, features: Array, metric: Metric) -> View:
 
 def value_view(space: FeatureSpace, features: Array, metric: Metric) -> View:
     """The pixel's own channels, and the smoothed ones if the metric gives them a weight."""
-    weights = channel_weights(space, metric, defaults.VALUE_BANDS_POWER)
+    weights = channel_weights(space, metric, defaults.COARSE_POWER)
     if metric.context:
         smoothed = _smoothed_weights(space, metric)
         spread = typical_distance(features[:, : len(smoothed)] * smoothed) / np.sqrt(2)
@@ -113,5 +107,5 @@ def value_view(space: FeatureSpace, features: Array, metric: Metric) -> View:
 
 
 def plain_view(space: FeatureSpace, features: Array, metric: Metric) -> View:
-    weights = space.weights("plain", defaults.PLAIN_POWER) + _layer_weights(space, metric)
+    weights = space.weights("plain", defaults.COARSE_POWER) + _layer_weights(space, metric)
     return _scaled_view(_diagonal(weights), features)

@@ -18,8 +18,6 @@ from hsi_rvm.report.pictures import Picture, Scale
 from hsi_rvm.version import __version__
 
 _STEPS = 100  # at least, of a value under the pointer, over its scale
-
-
 _CODES = 60_000  # at most, so that they fit 16 bits
 
 

@@ -16,6 +16,7 @@ from hsi_rvm.assess.splits import Fold
 from hsi_rvm.config import Config
 from hsi_rvm.dataset.dataset import Dataset
 from hsi_rvm.dataset.examples import Examples, SampleKind, read_examples, training_rows
+from hsi_rvm.defaults import ContextPlan
 from hsi_rvm.io.cubes.cube import Cube
 from hsi_rvm.io.labels.labels import LabelFile, LabelRequest, Labels
 from hsi_rvm.io.labels.registry import ClassRegistry
@@ -24,7 +25,6 @@ from hsi_rvm.legend import Legend
 from hsi_rvm.model.head import Head, Planes
 from hsi_rvm.model.model import MapClass, Model
 from hsi_rvm.pipeline.fit import Fit, Fitted
-from hsi_rvm.pipeline.space import ContextPlan
 from hsi_rvm.pipeline.views import Metric
 from hsi_rvm.progress import Progress, part_of
 from hsi_rvm.report.content import Report

@@ -14,6 +14,7 @@ from hsi_rvm.assess.pairing import check_pairing
 from hsi_rvm.assess.results import Results
 from hsi_rvm.assess.splits import Fold, strata
 from hsi_rvm.dataset.examples import Examples
+from hsi_rvm.defaults import ContextPlan
 from hsi_rvm.errors import HsiRvmError
 from hsi_rvm.io.labels.cover import combine_classes
 from hsi_rvm.io.labels.labels import LabelFile, Labels
@@ -23,7 +24,7 @@ from hsi_rvm.model.head import Planes
 from hsi_rvm.model.model import Model
 from hsi_rvm.pipeline.class_fit import fit_classes, fit_plain_classes
 from hsi_rvm.pipeline.fit import Fit, Fitted
-from hsi_rvm.pipeline.space import ContextPlan
+from hsi_rvm.pipeline.space import planned_context
 from hsi_rvm.pipeline.views import Metric
 from hsi_rvm.report.overview import Overview
 from hsi_rvm.samples import Samples
@@ -45,7 +46,7 @@ class Classes(Task):
             )
 
     def context_plan(self) -> ContextPlan | None:
-        return ContextPlan.of(self.config.context, defaults.CONTEXT_MIX, defaults.SMOOTHING)
+        return planned_context(self.config.context, defaults.CLASS_CONTEXT)
 
     def _fit_full(self, fit: Fit, examples: Examples) -> Fitted:
         return fit_classes(fit, trust=defaults.FALLBACK_TRUST if examples.are_borrowed else 1.0)

@@ -31,10 +31,10 @@ def mixing_weights(classes: Array, count: int, rng: np.random.Generator) -> Arra
     Every class is drawn as often, and may be drawn twice: a pixel can hold two kinds of roof.
     """
     by_class = members(classes)
-    most = len(defaults.MIXTURE_SIZES)
+    most = len(defaults.MIXING.sizes)
     drawn_classes = rng.integers(len(by_class), size=count * most)
     drawn = np.reshape([rng.choice(by_class[number]) for number in drawn_classes], (count, most))
-    sizes = rng.choice(most, count, p=defaults.MIXTURE_SIZES) + 1
+    sizes = rng.choice(most, count, p=defaults.MIXING.sizes) + 1
     is_used = np.arange(most) < sizes[:, None]
     amounts = np.where(is_used, rng.exponential(size=(count, most)), 0)
     weights = np.zeros((count, len(classes)))
@@ -47,7 +47,7 @@ def _mixed(scene: Scene, pure: Samples, seed: int) -> tuple[TableScene, Samples]
     """A table of mixtures of one scene's labels. Its groups are parts that share no label."""
     source = scene.source
     rng = np.random.default_rng(seed)
-    pure = pure.take(spread_over(pure.values.argmax(axis=1), defaults.MIXED_SOURCES, rng))
+    pure = pure.take(spread_over(pure.values.argmax(axis=1), defaults.MIXING.most_sources, rng))
     strip = scene.stored_at(pure)
     valid = source.valid(strip, scene.match.bands)
     pure = pure.take(valid)
@@ -59,17 +59,16 @@ def _mixed(scene: Scene, pure: Samples, seed: int) -> tuple[TableScene, Samples]
 
     # Most classes should be in every part.
     usual_groups = int(np.median(groups_per_class(replace(pure, target=classes))))
-    parts = members(deal(classes, pure.group, min(usual_groups, defaults.MIXTURE_PARTS), seed))
+    parts = members(deal(classes, pure.group, min(usual_groups, defaults.MIXING.parts), seed))
     spectra = []
     fractions = []
     groups = []
     for rows in parts:
-        weights = mixing_weights(classes[rows], defaults.MIXTURES // len(parts), rng)
+        weights = mixing_weights(classes[rows], defaults.MIXING.mixtures // len(parts), rng)
         spectra.append(weights @ stored[rows])
         fractions.append(weights @ pure.values[rows])
-        groups += [-1 - pure.group[rows[0]]] * len(
-            weights
-        )  # named, so that none is joined by touch
+        named_group = -1 - pure.group[rows[0]]  # so that none is joined by touch
+        groups += [named_group] * len(weights)
     table = replace(SpectraTable.of(np.vstack(spectra), source.name), bands=source.bands)
     samples = Samples.of_rows(np.arange(len(table)))
     samples = replace(samples, group=np.array(groups), values=np.vstack(fractions))

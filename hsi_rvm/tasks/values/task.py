@@ -7,7 +7,7 @@ from typing import ClassVar
 import numpy as np
 
 from hsi_rvm import defaults, limits
-from hsi_rvm.arrays import Array, divided_up
+from hsi_rvm.arrays import Array
 from hsi_rvm.assess.outcome import Outcome
 from hsi_rvm.assess.residuals import measure_residuals
 from hsi_rvm.assess.results import Results
@@ -15,6 +15,7 @@ from hsi_rvm.assess.splits import Fold
 from hsi_rvm.dataset.dataset import Dataset
 from hsi_rvm.dataset.examples import Examples, SampleKind, read_examples
 from hsi_rvm.dataset.preparation import with_tables
+from hsi_rvm.defaults import ContextPlan
 from hsi_rvm.errors import ConfigError, HsiRvmError
 from hsi_rvm.io.cubes.cube import Cube
 from hsi_rvm.io.labels.cover import combine_fractions, combine_quantities
@@ -26,7 +27,7 @@ from hsi_rvm.model.head import Planes
 from hsi_rvm.model.model import Model
 from hsi_rvm.model.value_head import ValueRules
 from hsi_rvm.pipeline.fit import Fit, Fitted
-from hsi_rvm.pipeline.space import ContextPlan
+from hsi_rvm.pipeline.space import planned_context
 from hsi_rvm.pipeline.value_fit import fit_plain_values, fit_values, value_rules
 from hsi_rvm.pipeline.views import Metric
 from hsi_rvm.progress import Progress
@@ -60,7 +61,7 @@ class _Values(Task):
             )
 
     def context_plan(self) -> ContextPlan | None:
-        return ContextPlan.of(self.config.context, defaults.VALUE_CONTEXT_MIX)
+        return planned_context(self.config.context, defaults.VALUE_CONTEXT)
 
     def _fit_full(self, fit: Fit, examples: Examples) -> Fitted:
         return fit_values(fit, self._rules(fit, examples))
@@ -145,7 +146,4 @@ class Fractions(_Values):
             labels = replace(labels, samples=mixed)
             self._checked_samples(labels)
             scenes = with_tables(scenes, tables, self.config)
-            for table in tables:
-                scenes.pixels.valid += len(table.source)
-                scenes.pixels.looked_at += divided_up(len(table.source), 256) * 256
             return read_examples(scenes, SampleKind.MIXTURE, labels, self.config, jobs, progress)

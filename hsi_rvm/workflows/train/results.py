@@ -8,9 +8,8 @@ from typing import Any
 
 import numpy as np
 
-from hsi_rvm import defaults
 from hsi_rvm.assess.groups import groups_per_class
-from hsi_rvm.assess.outcome import Outcome
+from hsi_rvm.assess.outcome import APPLICABLE_SHARE, Outcome
 from hsi_rvm.assess.results import Results, Training
 from hsi_rvm.dataset.examples import ON_NODATA, Examples, SampleKind
 from hsi_rvm.errors import HsiRvmError
@@ -68,7 +67,7 @@ def _training(model: Model, samples: Samples) -> Training:
 def _applicable_novelty(outcome: Outcome) -> float:
     """The area of applicability is no more novel than the test pixels (Meyer and Pebesma, 2021)."""
     assert outcome.novelty is not None
-    return float(np.quantile(outcome.novelty, defaults.APPLICABLE_SHARE))
+    return float(np.quantile(outcome.novelty, APPLICABLE_SHARE))
 
 
 def _skipped_tests(outcome: Outcome, test_labels: Labels | None) -> Counter[str]:
