@@ -1,9 +1,11 @@
 import pytest
 from click.testing import CliRunner
 from hypothesis import settings
+from mixed_scene import BIOMASS, CUBE, SEEN, write_plots
+from named_classes import SCENE
 from scenes import SHARED, make_scene, write_tiff
 
-from hsi_rvm import train
+from hsi_rvm import load_model, train
 from hsi_rvm.cli.main import cli
 
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=40, database=None)
@@ -62,3 +64,27 @@ def refused(run, tmp_path):
         assert set(tmp_path.rglob("*")) == before
 
     return check
+
+
+@pytest.fixture
+def three_class_cube(_in_an_empty_folder):
+    """Write the scene of `named_classes` as cube.tif."""
+    write_tiff("cube.tif", SCENE.cube)
+
+
+@pytest.fixture(scope="session")
+def model(trained):
+    return load_model(trained / "run")
+
+
+@pytest.fixture(scope="session")
+def large():
+    return make_scene(300, 330).cube
+
+
+@pytest.fixture(scope="session")
+def amounts(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("amounts")
+    plots = write_plots(folder / "plots.gpkg", biomass=BIOMASS[SEEN])
+    train(write_tiff(folder / "cube.tif", CUBE), plots, target="biomass", output=folder / "run")
+    return folder

@@ -14,6 +14,7 @@ from pyogrio import raw
 ROOT = Path(__file__).parents[1]
 SHARED = ROOT.parent / "shared" / "data"
 PINES = ROOT / "hsi_rvm" / "data" / "indian_pines"
+RELEASED = ROOT / "tests" / "models"
 CRS = "EPSG:32633"
 TRANSFORM = Affine(30, 0, 360000, 0, -30, 5800000)
 ENVI_TYPES = {"u1": 1, "i2": 2, "i4": 3, "f4": 4, "f8": 5, "u2": 12, "u4": 13, "i8": 14, "u8": 15}
@@ -39,6 +40,9 @@ def make_scene(rows=70, cols=90, bands=24, ids=(1, 2, 5, 9), noise=260, field=15
     return Scene(
         cube, truth, truth * (rng.random(truth.shape) < 0.03), 400 + 20.0 * np.arange(bands)
     )
+
+
+EASY = make_scene(40, 45, noise=40)
 
 
 def write_tiff(path, array, wavelengths=None, **profile):

@@ -1,0 +1,13 @@
+"""A small cube to read labels onto."""
+
+import numpy as np
+import pytest
+from label_files import SHAPE
+from scenes import write_tiff
+
+from hsi_rvm import open_cube
+
+
+@pytest.fixture
+def cube():
+    return open_cube(write_tiff("cube.tif", np.ones((*SHAPE, 3), np.int16)))
