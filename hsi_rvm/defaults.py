@@ -32,6 +32,8 @@ class Recipe(NamedTuple):
 class Mixing(NamedTuple):
     """Synthetic mixtures of pure spectra (Okujeni et al., 2013)."""
 
+    pure_share: float  # of one class, in a label that counts as pure
+    fewest_mixed: float  # the share of labels that must be mixed, for no mixtures to be needed
     mixtures: int
     most_sources: int
     parts: int  # spectra mix only within a part, so that a held-out part is wholly new
@@ -109,6 +111,7 @@ PLAIN_VALUE_EXPERT = Recipe("rbf", 0.2, 0.1, 64, rvm_gamma=1.0, error_factor=1.6
 PLAIN_REDUCER: dict[str, Any] = {"components": 16, "landmarks": 64}
 BASES_PER_CLASS = 12  # at least
 WITHIN_CLASS_SHRINKAGE = 4.0  # mean eigenvalues added: a few polygons show only part of the spread
+FEW_GROUPS = 100  # with more, that shrinkage falls in proportion
 SMALL_GROUP = 9  # pixels
 GROUP_DISCOUNT = 0.7  # the ridge of a larger group grows as its size to this power
 
@@ -136,9 +139,14 @@ ERROR_BARS = {"growth": 2.0, "furthest": 30.0, "pure_variance": 0.003}
 
 # Labels
 MOSAIC = Mosaic(regions=12, squares=24, least_side=16, least_fill=0.45)
-PURE_SHARE = 0.9  # of one class, in a label that counts as pure
-FEWEST_MIXED = 0.05  # of the labels; with fewer, fractions are learned from synthetic mixtures
-MIXING = Mixing(mixtures=1400, most_sources=600, parts=6, sizes=(0.0, 0.6, 0.4))
+MIXING = Mixing(
+    pure_share=0.9,
+    fewest_mixed=0.05,
+    mixtures=1400,
+    most_sources=600,
+    parts=6,
+    sizes=(0.0, 0.6, 0.4),
+)
 LABEL_REACH = 10  # for `suggest`: the gamma of the kernel by which a label settles doubt about it
 
 # Other cubes

@@ -105,7 +105,7 @@ class SceneStatistics:
         noise += np.eye(bands) * (_NOISE_FLOOR + doubt * mean_noise)
         return cls(mean, deviation, correlation, noise)
 
-    def whitening(self, method: str, count: int) -> Components:
+    def whitening(self, method: str, count: int, one_length: bool = False) -> Components:
         """Components that have unit noise.
 
         "neighbours" takes all that differs between neighbours as noise: the minimum noise
@@ -114,6 +114,9 @@ class SceneStatistics:
         """
         noise = self.noise
         if method == "bands":
+            if one_length:  # such spectra's bands would seem to predict each other's noise
+                along = self.mean / self.deviation
+                noise = noise + np.outer(along, along) * np.trace(noise) / (along @ along or 1)
             noise = np.diag(1 / np.diag(np.linalg.inv(noise)))
         matrix, variances = leading_components(self.covariance, noise, count)
         return Components(matrix, variances.clip(0.5))

@@ -86,7 +86,9 @@ def fit_classes(fit: Fit, trust: float = 1.0) -> Fitted:
     selects = fit.config.whitening.method != "none" or space.layer_kinds
     if selects:
         metric = select_metric(fit)
-        view = spectral_view(space, fit.features, fit.training.classes[fit.rows], metric)
+        classes = fit.training.classes[fit.rows]
+        groups = len(np.unique(fit.training.pure_groups[fit.rows]))
+        view = spectral_view(space, fit.features, classes, groups, metric)
     plans = [_plan(fit, view, spectral_recipe(fit.training)).with_radius(fit)]
     if space.mix:
         view = context_view(space, fit.features, metric)

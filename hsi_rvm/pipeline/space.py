@@ -77,13 +77,15 @@ def _layer_kind(number: int) -> str:
     return f"layer {number}"
 
 
-def _whitened(statistics: SceneStatistics, settings: WhiteningSettings) -> dict[str, Components]:
+def _whitened(
+    statistics: SceneStatistics, settings: WhiteningSettings, one_length: bool = False
+) -> dict[str, Components]:
     count = settings.components
     if settings.method != "auto":
-        return {settings.method: statistics.whitening(settings.method, count)}
+        return {settings.method: statistics.whitening(settings.method, count, one_length)}
     return {
         "neighbours": statistics.whitening("neighbours", min(count, defaults.LEADING_COMPONENTS)),
-        "bands": statistics.whitening("bands", count),
+        "bands": statistics.whitening("bands", count, one_length),
     }
 
 
@@ -119,7 +121,7 @@ def _on_shapes(sample: SceneSpectra, settings: WhiteningSettings) -> FeatureSpac
 
     unit_spectra = sample.spectra / lengths[..., None].astype(np.float32)
     shapes = replace(sample, spectra=unit_spectra).statistics()
-    whitened = _whitened(shapes, settings)
+    whitened = _whitened(shapes, settings, one_length=True)
     shape_matrix = np.vstack([each.matrix for each in whitened.values()]) / shapes.deviation
 
     spectra = sample.drawn(defaults.LARGE_SAMPLE).astype(np.float64) / level

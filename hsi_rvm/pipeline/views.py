@@ -65,20 +65,26 @@ def _smoothed_weights(space: FeatureSpace, metric: Metric) -> Array:
     return np.asarray(shape + brightness)[: context.channels]
 
 
-def _within_class_whitening(X: Array, classes: Array) -> Array:
+def _within_class_whitening(X: Array, classes: Array, groups: int) -> Array:
     membership = np.eye(classes.max() + 1)[classes]
     means = membership.T @ X / membership.sum(axis=0).clip(1)[:, None]
     within = X - means[classes]
     spreads, axes = np.linalg.eigh(within.T @ within)
-    shrunk = spreads + defaults.WITHIN_CLASS_SHRINKAGE * spreads.mean() + 1e-12
+    shrinkage = defaults.WITHIN_CLASS_SHRINKAGE * min(defaults.FEW_GROUPS / groups, 1)
+    shrunk = spreads + shrinkage * spreads.mean() + 1e-12
     return np.asarray(axes / np.sqrt(shrunk / shrunk.mean())).T
 
 
-def spectral_view(space: FeatureSpace, features: Array, classes: Array, chosen: Metric) -> View:
-    """The weighted channels, with the directions in which a class varies played down."""
+def spectral_view(
+    space: FeatureSpace, features: Array, classes: Array, groups: int, chosen: Metric
+) -> View:
+    """The weighted channels, with the directions in which a class varies played down.
+
+    `groups` counts the separate places that the samples come from.
+    """
     metric = _diagonal(channel_weights(space, chosen, defaults.FINE_POWER))
     X = features[:, : space.channels] @ metric.T
-    metric = _within_class_whitening(X, classes) @ metric
+    metric = _within_class_whitening(X, classes, groups) @ metric
     # Directions in which the scene hardly varies cost time and tell nothing.
     directions = np.linalg.svd(metric * np.sqrt(space.variances), full_matrices=False).U.T
     return _scaled_view(directions[: defaults.SPECTRAL_INPUTS] @ metric, features)

@@ -20,8 +20,8 @@ from hsi_rvm.samples import Samples
 
 def are_pure(labels: Labels) -> bool:
     """Outlines are drawn round pure ground. Measured shares show how mixed the scene really is."""
-    is_mixed = labels.samples.values.max(axis=1) < defaults.PURE_SHARE
-    fewest = 0 if labels.measured_shares else defaults.FEWEST_MIXED
+    is_mixed = labels.samples.values.max(axis=1) < defaults.MIXING.pure_share
+    fewest = 0 if labels.measured_shares else defaults.MIXING.fewest_mixed
     return bool(is_mixed.mean() <= fewest)
 
 
