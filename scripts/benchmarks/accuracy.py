@@ -1,6 +1,6 @@
 """Accuracy, calibration and novelty of the presets, and the worth of `suggest`, as Markdown.
 
-    python scripts/accuracy.py [PART]... [--data DIR]
+    python -m scripts.benchmarks.accuracy [PART]... [--data DIR]
 
 Without --data, only the bundled Indian Pines is used. docs/benchmarks.md describes the folder.
 """
@@ -10,15 +10,16 @@ import warnings
 from functools import partial
 from pathlib import Path
 
-import away_from_labels
-import beyond_classes
 import click
 import numpy as np
-from protocols import indian_pines, markdown, potsdam, salinas_a, spread, svm_on_features, tuned_svm
 from scipy.io import loadmat
 from sklearn.metrics import roc_auc_score
 
 from hsi_rvm import classify, suggest, train
+from scripts.benchmarks import away_from_labels, beyond_classes
+from scripts.common.peers import svm_on_features, tuned_svm
+from scripts.common.scenes import indian_pines, potsdam, salinas_a
+from scripts.common.tables import markdown, spread
 
 
 def protocols(data, seeds):

@@ -1,27 +1,24 @@
 """The parts of accuracy.py that test on ground, and on cubes, that hold no label."""
 
 import numpy as np
-from protocols import (
-    Scene,
-    fit,
-    indian_pines,
-    markdown,
-    other_scenes,
-    peer_scores,
-    potsdam,
-    salinas_a,
-    svm_on_features,
-)
 from scipy import ndimage
 
 from hsi_rvm import HsiRvmError, classify, open_cube, suggest, train
 from hsi_rvm.assess.metrics import Reliability
+from scripts.common.peers import peer_scores, svm_on_features
+from scripts.common.scenes import Scene, fit, indian_pines, other_scenes, potsdam, salinas_a
+from scripts.common.tables import markdown
+
+GUESTS_AND_HOSTS = {
+    "Indian Pines": ([6, 8, 13, 14], [2, 3, 10, 11, 12]),
+    "Salinas-A": ([1, 10], [11, 12, 13, 14]),
+}
 
 
-def judged(model, cube, test):
+def judged(model, cube, test, **keywords):
     """For each test pixel, whether it is right and its confidence. A refused cube is all wrong."""
     try:
-        result = classify(cube, model, confidence=True)
+        result = classify(cube, model, confidence=True, **keywords)
     except HsiRvmError:
         return np.zeros((2, np.count_nonzero(test)))
     return np.array([result.classes == test, np.nan_to_num(result.confidence)])[:, test > 0]
@@ -69,22 +66,29 @@ def ground(data, seeds):
     return markdown(["scene, training labels", *headings], rows)
 
 
+def with_small_objects(scene, seed):
+    """Training labels, a cube with objects of 1 to 9 pixels set into its fields, and theirs."""
+    guests, hosts = GUESTS_AND_HOSTS[scene.name]
+    rng = np.random.default_rng(seed)
+    labels, test = scene.random(0.1, seed)
+    cube = scene.cube.read()
+    planted = np.zeros_like(test)
+    inside = ndimage.minimum_filter(np.isin(scene.truth, hosts), 7)
+    for row, col in np.argwhere(inside[seed::10, seed::10]) * 10 + seed:
+        side = rng.integers(1, 4)
+        guest = rng.choice(guests)
+        place = np.s_[row : row + side, col : col + side]
+        planted[place] = guest
+        cube[place] = rng.choice(cube[test == guest], planted[place].shape)
+    return labels, cube, planted
+
+
 def objects(data, seeds):
-    """Spectra of other classes, set into fields as objects of 1 to 9 pixels."""
-    plans = [(indian_pines(), [6, 8, 13, 14], [2, 3, 10, 11, 12])]
-    plans += [(salinas_a(data), [1, 10], [11, 12, 13, 14])] if data else []
     rows = []
-    for scene, guests, hosts in plans:
+    for scene in [indian_pines(), *([salinas_a(data)] if data else [])]:
         found = []
         for seed in range(seeds):
-            rng, (labels, test) = np.random.default_rng(seed), scene.random(0.1, seed)
-            cube, planted = scene.cube.read(), np.zeros_like(test)
-            inside = ndimage.minimum_filter(np.isin(scene.truth, hosts), 7)
-            for row, col in np.argwhere(inside[seed::10, seed::10]) * 10 + seed:
-                side, guest = rng.integers(1, 4), rng.choice(guests)
-                place = np.s_[row : row + side, col : col + side]
-                planted[place] = guest
-                cube[place] = rng.choice(cube[test == guest], planted[place].shape)
+            labels, cube, planted = with_small_objects(scene, seed)
             found.append(judged(fit(scene.cube, labels), cube, planted)[0].mean())
         rows.append([scene.name, f"{100 * np.mean(found):.1f}"])
     return markdown(["scene", "pixels of small objects found (%)"], rows)

@@ -6,7 +6,6 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 
 import numpy as np
-from protocols import Scene, fit, indian_pines, markdown, potsdam, tuned_svm
 from pyogrio import raw
 from scipy.io import loadmat
 from shapely import from_wkb, get_coordinates
@@ -19,6 +18,9 @@ from hsi_rvm.assess.residuals import Z_90, in_question
 from hsi_rvm.io.csv_files import write_columns
 from hsi_rvm.io.cubes.patches import sample_patches
 from hsi_rvm.io.tables.table import SpectraTable
+from scripts.common.peers import tuned_svm
+from scripts.common.scenes import Scene, fit, indian_pines, potsdam
+from scripts.common.tables import markdown
 
 NEEDS_DATA = "This part needs --data.\n"
 

@@ -8,24 +8,27 @@ import tempfile
 import warnings
 from pathlib import Path
 
-import bench_commands
-import bench_cubes
-import bench_learning
-import bench_products
 import click
 
+from scripts.benchmarks import (
+    speed_of_commands,
+    speed_of_cubes,
+    speed_of_learning,
+    speed_of_products,
+)
+
 PARTS = {
-    "kernel": bench_learning.kernel,
-    "peak": bench_learning.peak,
-    "rvm": bench_learning.rvm,
-    "scaling": bench_learning.scaling,
-    "training": bench_learning.training,
-    "startup": bench_cubes.startup,
-    "classify": bench_cubes.classifying,
-    "commands": bench_commands.commands,
-    "readers": bench_cubes.readers,
-    "products": bench_products.products,
-    "memory": bench_cubes.memory,
+    "kernel": speed_of_learning.kernel,
+    "peak": speed_of_learning.peak,
+    "rvm": speed_of_learning.rvm,
+    "scaling": speed_of_learning.scaling,
+    "training": speed_of_learning.training,
+    "startup": speed_of_cubes.startup,
+    "classify": speed_of_cubes.classifying,
+    "commands": speed_of_commands.commands,
+    "readers": speed_of_cubes.readers,
+    "products": speed_of_products.products,
+    "memory": speed_of_cubes.memory,
 }
 
 

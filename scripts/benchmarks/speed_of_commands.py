@@ -1,14 +1,15 @@
-"""The part of benchmark.py that times every command, on a scene that no speed was tuned on."""
+"""The part of speed.py that times every command, on a scene that no speed was tuned on."""
 
 import csv
 from functools import partial
 
 import numpy as np
-from bench_cubes import mirrored, write_cube
-from protocols import HSI_RVM, markdown, measured, timed
 from scipy.io import loadmat, savemat
 
 import hsi_rvm
+from scripts.benchmarks.speed_of_cubes import mirrored, write_cube
+from scripts.common.tables import markdown
+from scripts.common.timing import HSI_RVM, measured, timed
 
 
 def write_inputs(folder, scene, side):

@@ -1,4 +1,4 @@
-"""The parts of benchmark.py that time reading and classifying large cubes."""
+"""The parts of speed.py that time reading and classifying large cubes."""
 
 import os
 import pickle
@@ -11,7 +11,6 @@ import numpy as np
 import rasterio
 import spectral
 from llvmlite import binding
-from protocols import HSI_RVM, indian_pines, markdown, measured, quickest
 from scipy.io import loadmat, savemat
 from sklearn.ensemble import RandomForestClassifier
 from sklearn.pipeline import make_pipeline
@@ -21,6 +20,9 @@ from sklearn.svm import SVC
 from hsi_rvm import open_cube, save_model, train
 from hsi_rvm.features.whitening import SceneStatistics
 from hsi_rvm.io.cubes.envi import DATA_TYPES
+from scripts.common.scenes import indian_pines
+from scripts.common.tables import markdown
+from scripts.common.timing import HSI_RVM, measured, quickest
 
 PRESETS = ("spectral", "auto", "paper")
 ENVI_AXES = {"BSQ": (2, 0, 1), "BIL": (0, 2, 1), "BIP": (0, 1, 2)}

@@ -1,19 +1,8 @@
-"""The parts of benchmark.py that time kernels and training."""
+"""The parts of speed.py that time kernels and training."""
 
 import sys
 
 import numpy as np
-from protocols import (
-    HSI_RVM,
-    PINES,
-    indian_pines,
-    markdown,
-    measured,
-    quickest,
-    salinas_a,
-    timed,
-    tuned_svm,
-)
 from scipy.io import loadmat, savemat
 from sklearn.datasets import make_friedman1
 from sklearn.model_selection import train_test_split
@@ -22,6 +11,10 @@ from sklearn.preprocessing import scale
 from hsi_rvm import RVC, RVR, train, wavelet_kernel
 from hsi_rvm.compute.threads import single_threaded_blas
 from hsi_rvm.learn.kernels import Kernel
+from scripts.common.peers import tuned_svm
+from scripts.common.scenes import PINES, indian_pines, salinas_a
+from scripts.common.tables import markdown
+from scripts.common.timing import HSI_RVM, measured, quickest, timed
 
 
 def kernel(_data, _scratch):

@@ -1,18 +1,16 @@
-"""The part of benchmark.py that times sensor products, written as the tests write them."""
+"""The part of speed.py that times sensor products."""
 
-import sys
 from contextlib import chdir
-from pathlib import Path
 
 import numpy as np
-from bench_cubes import classify_command, mirrored
-from protocols import indian_pines, markdown, measured
 
 from hsi_rvm import open_cube, save_model, train
-
-sys.path.append(str(Path(__file__).parents[1] / "tests"))
-import products as layouts
-from scenes import PINES, write_tiff
+from scripts.benchmarks.speed_of_cubes import classify_command, mirrored
+from scripts.common import sample_files
+from scripts.common.sample_files import write_tiff
+from scripts.common.scenes import PINES, indian_pines
+from scripts.common.tables import markdown
+from scripts.common.timing import measured
 
 
 def products(_data, scratch):
@@ -23,7 +21,7 @@ def products(_data, scratch):
     large, clear, rows = mirrored(small, 1200), np.zeros((1200, 1200), bool), []
     writers = {"GeoTIFF": lambda values, *_: write_tiff("cube.tif", values, centres)}
     for name in ("EnMAP", "DESIS", "EMIT", "PRISMA", "NEON", "Tanager", "AVIRIS"):
-        writers[name] = getattr(layouts, name.lower())
+        writers[name] = getattr(sample_files, name.lower())
     with chdir(scratch):
         for name, write in writers.items():
             command = classify_command(scratch, write(large, centres, clear), "auto")

@@ -1,22 +1,12 @@
-"""The scenes, splits and peers that the scripts share."""
+"""The scenes, and the splits of their labels."""
 
-import os
-import subprocess
-import sys
-import time
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
-from typing import NamedTuple
 
 import numpy as np
 from scipy import ndimage
-from sklearn.discriminant_analysis import LinearDiscriminantAnalysis
-from sklearn.ensemble import RandomForestClassifier
-from sklearn.model_selection import GridSearchCV
-from sklearn.pipeline import make_pipeline
-from sklearn.preprocessing import FunctionTransformer, StandardScaler
-from sklearn.svm import SVC
+from sklearn.preprocessing import StandardScaler
 
 from hsi_rvm import open_cube, train
 from hsi_rvm.assess.groups import grouped
@@ -32,10 +22,8 @@ from hsi_rvm.io.labels.registry import ClassRegistry
 from hsi_rvm.legend import Legend
 from hsi_rvm.samples import Samples
 
-ROOT = Path(__file__).parents[1]
+ROOT = Path(__file__).parents[2]
 PINES = ROOT / "hsi_rvm" / "data" / "indian_pines"
-HSI_RVM = [Path(sys.executable).with_name("hsi-rvm")]
-SVM_GRID = {"C": [1, 10, 100, 1000, 10000], "gamma": [0.0002, 0.001, 0.005, 0.02]}
 
 
 @dataclass(eq=False)
@@ -165,92 +153,5 @@ def other_scenes(data):
     return [salinas_a(data), potsdam(data), *loaded]
 
 
-def peer_scores(X, y, held, truth):
-    """Overall accuracy of what an analyst would use instead, on at most 250 labels a class."""
-    rng = np.random.default_rng(0)
-    rows = np.concatenate([rng.permutation(np.flatnonzero(y == id_))[:250] for id_ in np.unique(y)])
-    peers = {
-        "SVM": SVC(C=100, gamma=0.4 / X.shape[1]),
-        "forest": RandomForestClassifier(100, random_state=0, n_jobs=-1),
-        "LDA": LinearDiscriminantAnalysis(solver="lsqr", shrinkage=0.01),
-    }
-    fitted = {
-        name: make_pipeline(StandardScaler(), peer).fit(X[rows], y[rows])
-        for name, peer in peers.items()
-    }
-    return {name: 100 * peer.score(held, truth) for name, peer in fitted.items()}
-
-
-def svm_on_features(scene, model, labels, test):
-    X, held = (scene.features(model, part) for part in (labels, test))
-    rows = np.random.default_rng(0).permutation(len(X))[:2000]
-    return tuned_svm(X[rows], labels[labels > 0][rows], standardise=False).score(
-        held, test[test > 0]
-    )
-
-
-def tuned_svm(X, y, standardise=True):
-    """scikit-learn's SVC after a 20-point, 3-fold grid search.
-
-    Features that are already weighted are only scaled as a whole, to the spread of 200 bands.
-    """
-    factor = np.sqrt(200 / X.var(axis=0).sum())
-    scaler = StandardScaler() if standardise else FunctionTransformer(lambda Z: Z * factor)
-    return make_pipeline(scaler, GridSearchCV(SVC(), SVM_GRID, cv=3)).fit(X, y)
-
-
 def confusion(truth, predicted):
     return Confusion.of(truth, predicted, np.union1d(truth, predicted))
-
-
-def timed(function, *arguments, **settings):
-    started = time.perf_counter()
-    result = function(*arguments, **settings)
-    return time.perf_counter() - started, result
-
-
-def spread(values, digits=2):
-    """The mean, and the standard deviation if there are several values."""
-    mean = f"{np.mean(values):.{digits}f}"
-    return f"{mean} ± {np.std(values, ddof=1):.{digits}f}" if len(values) > 1 else mean
-
-
-def markdown(headings, rows):
-    lines = [headings, ["---"] * len(headings), *rows]
-    cells = (
-        [str(cell).replace("|", "\\|").replace("<", "&lt;") for cell in line] for line in lines
-    )
-    return "".join(f"| {' | '.join(line)} |\n" for line in cells)
-
-
-def quickest(function, *arguments, **settings):
-    """The best of three runs, so that compiling and loading are left out."""
-    return min((timed(function, *arguments, **settings) for _ in range(3)), key=lambda run: run[0])
-
-
-class Process(NamedTuple):
-    seconds: float
-    megabytes: int
-    output: str
-
-
-# A child starts with its parent's peak memory, so a small process in between does the measuring.
-_MEASURE = """
-import resource, subprocess, sys, time
-started = time.perf_counter()
-subprocess.run(sys.argv[1:], check=True)
-peak = resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss
-print(time.perf_counter() - started, peak >> (20 if sys.platform == "darwin" else 10))
-"""
-
-
-def measured(*command, settings=None):
-    """Run a whole process, with these further environment variables."""
-    printed = subprocess.check_output(
-        [sys.executable, "-S", "-c", _MEASURE, *map(str, command)],
-        text=True,
-        env=os.environ | (settings or {}),
-    )
-    *output, last = printed.splitlines()
-    seconds, megabytes = last.split()
-    return Process(float(seconds), int(megabytes), "\n".join(output))

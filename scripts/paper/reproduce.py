@@ -12,8 +12,6 @@ from pathlib import Path
 import click
 import numpy as np
 from matplotlib.figure import Figure
-from paper_methods import METHODS, REDUCERS, Method, fit_reducer, separability
-from protocols import ROOT, Scene, confusion, markdown, spread, svm_on_features, timed
 from sklearn.model_selection import GridSearchCV, StratifiedKFold
 from sklearn.preprocessing import StandardScaler
 
@@ -24,6 +22,11 @@ from hsi_rvm.io.csv_files import write_csv
 from hsi_rvm.learn.kernels import Kernel, typical_distance
 from hsi_rvm.report.panels import save_panels
 from hsi_rvm.report.pictures import Picture
+from scripts.common.peers import svm_on_features
+from scripts.common.scenes import ROOT, Scene, confusion
+from scripts.common.tables import markdown, spread
+from scripts.common.timing import timed
+from scripts.paper.methods import METHODS, REDUCERS, Method, fit_reducer, separability
 
 NO_TEACHER = {"teacher": {"enabled": False}}
 STAGES = {
@@ -284,8 +287,8 @@ def main(config, cube, labels, label_field, quick, output, overwrite):
         raise click.ClickException(str(error)) from error
     results = Results(output)
     results.say(
-        f"# Results on {scenes[0].name}\n\nWritten by `scripts/reproduce_paper.py`. Figures are "
-        "the mean "
+        f"# Results on {scenes[0].name}\n\nWritten by `python -m scripts.paper.reproduce`. "
+        "Figures are the mean "
         f"and standard deviation over {settings['seeds']} random splits that train on "
         f"{settings['fraction']:.0%} of each class, unless stated. We do not have the paper's own "
         "protocol or table values, so none is quoted."
