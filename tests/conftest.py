@@ -3,10 +3,12 @@ from click.testing import CliRunner
 from hypothesis import settings
 from mixed_scene import BIOMASS, CUBE, SEEN, write_plots
 from named_classes import SCENE
-from scenes import SHARED, make_scene, write_tiff
+from scenes import SHARED, make_scene
 
 from hsi_rvm import load_model, train
 from hsi_rvm.cli.main import cli
+from hsi_rvm.io.cubes.cube import ArrayReader
+from scripts.common.sample_files import write_tiff
 
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=40, database=None)
 settings.load_profile("seeded")
@@ -88,3 +90,19 @@ def amounts(tmp_path_factory):
     plots = write_plots(folder / "plots.gpkg", biomass=BIOMASS[SEEN])
     train(write_tiff(folder / "cube.tif", CUBE), plots, target="biomass", output=folder / "run")
     return folder
+
+
+@pytest.fixture
+def windows_read(monkeypatch):
+    """A list that gains each window that is read from a cube in memory."""
+    found = []
+    strips = ArrayReader.strips
+
+    def noting(reader, windows):
+        windows = list(windows)
+        if reader.array.shape[2] > 1:  # and so is not a label image
+            found.extend(windows)
+        return strips(reader, windows)
+
+    monkeypatch.setattr(ArrayReader, "strips", noting)
+    return found

@@ -6,13 +6,14 @@ from pathlib import Path
 import numpy as np
 import shapely
 from rasterio.warp import transform_geom
-from scenes import CRS, box
+from scenes import box
 
 from hsi_rvm.io.labels.cover import combine_classes
 from hsi_rvm.io.labels.formats import read_files
 from hsi_rvm.io.labels.labels import LabelRequest
 from hsi_rvm.io.labels.registry import ClassRegistry
 from hsi_rvm.legend import Legend
+from scripts.common.sample_files import CRS
 
 SHAPE = (20, 30)
 EXPECTED = np.zeros(SHAPE, int)

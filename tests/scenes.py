@@ -8,15 +8,15 @@ import h5py
 import numpy as np
 import rasterio
 import shapely
-from affine import Affine
 from pyogrio import raw
+
+from scripts.common.sample_files import CRS, TRANSFORM
 
 ROOT = Path(__file__).parents[1]
 SHARED = ROOT.parent / "shared" / "data"
 PINES = ROOT / "hsi_rvm" / "data" / "indian_pines"
 RELEASED = ROOT / "tests" / "models"
-CRS = "EPSG:32633"
-TRANSFORM = Affine(30, 0, 360000, 0, -30, 5800000)
+
 ENVI_TYPES = {"u1": 1, "i2": 2, "i4": 3, "f4": 4, "f8": 5, "u2": 12, "u4": 13, "i8": 14, "u8": 15}
 ENVI_AXES = {"bsq": (2, 0, 1), "bil": (0, 2, 1), "bip": (0, 1, 2)}
 
@@ -43,19 +43,6 @@ def make_scene(rows=70, cols=90, bands=24, ids=(1, 2, 5, 9), noise=260, field=15
 
 
 EASY = make_scene(40, 45, noise=40)
-
-
-def write_tiff(path, array, wavelengths=None, **profile):
-    planes = np.atleast_3d(array).transpose(2, 0, 1)
-    count, height, width = planes.shape
-    profile = {"driver": "GTiff", "crs": CRS, "transform": TRANSFORM} | profile
-    with rasterio.open(
-        path, "w", count=count, height=height, width=width, dtype=planes.dtype, **profile
-    ) as dataset:
-        dataset.write(planes)
-        for band, centre in enumerate([] if wavelengths is None else wavelengths, 1):
-            dataset.update_tags(band, wavelength=centre)
-    return path
 
 
 def read_raster(path):

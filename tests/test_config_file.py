@@ -6,9 +6,10 @@ from pathlib import Path
 import numpy as np
 import pytest
 from named_classes import QUICK, SCENE
-from scenes import EASY, read_raster, write_tiff
+from scenes import EASY, read_raster
 
 from hsi_rvm import load_model, train
+from scripts.common.sample_files import write_tiff
 
 
 def test_a_config_with_several_scenes_and_its_resolved_copy(run):

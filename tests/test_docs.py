@@ -7,9 +7,10 @@ from pathlib import Path
 import numpy as np
 import pytest
 from pyogrio import raw
-from scenes import ROOT, box, centre, make_scene, write_tiff, write_vectors
+from scenes import ROOT, box, centre, make_scene, write_vectors
 
 from hsi_rvm.io.csv_files import write_csv
+from scripts.common.sample_files import write_tiff
 
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").rglob("*.md"))]
 

@@ -4,10 +4,11 @@ import numpy as np
 import pytest
 from affine import Affine
 from random_samples import pixels_of
-from scenes import TRANSFORM, box, make_scene, write_tiff, write_vectors
+from scenes import box, make_scene, write_vectors
 
 from hsi_rvm import train
 from hsi_rvm.assess.groups import grouped
+from scripts.common.sample_files import TRANSFORM, write_tiff
 
 
 def test_a_mosaic_is_held_out_in_squares_without_cutting_a_polygon():

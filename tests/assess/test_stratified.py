@@ -5,9 +5,9 @@ import pytest
 from affine import Affine
 from biased_map import MAPPED, TRUTH, answered
 from pyproj import Geod, Transformer
-from scenes import write_tiff
 
 from hsi_rvm import evaluate, sample
+from scripts.common.sample_files import write_tiff
 
 
 def half_widths(entries, name):

@@ -7,9 +7,10 @@ from pathlib import Path
 
 import numpy as np
 import pytest
-from scenes import write_envi, write_tiff
+from scenes import write_envi
 
 from hsi_rvm import classify, suggest
+from scripts.common.sample_files import write_tiff
 
 
 def test_bad_input(refused, trained, scene):

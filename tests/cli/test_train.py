@@ -6,10 +6,11 @@ from pathlib import Path
 
 import numpy as np
 import shapely.affinity
-from scenes import EASY, box, read_raster, write_tiff, write_vectors
+from scenes import EASY, box, read_raster, write_vectors
 from scipy.io import savemat
 
 from hsi_rvm import load_model
+from scripts.common.sample_files import write_tiff
 
 
 def test_bad_training_input(refused, trained):

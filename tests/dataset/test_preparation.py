@@ -4,9 +4,10 @@ from pathlib import Path
 
 import numpy as np
 from libraries import NAMES, SCENE, named, write_sli, write_table
-from scenes import box, make_scene, read_raster, write_tiff, write_vectors
+from scenes import box, make_scene, read_raster, write_vectors
 
 from hsi_rvm import classify, train
+from scripts.common.sample_files import write_tiff
 
 
 def test_training_aligns_a_darker_scene_but_not_one_of_other_materials():

@@ -3,9 +3,9 @@
 import numpy as np
 import pytest
 import rasterio
-from scenes import write_tiff
 
 from hsi_rvm import HsiRvmError, classify, open_cube, train
+from scripts.common.sample_files import write_tiff
 
 
 def test_bands_are_matched_by_wavelength(model, scene):

@@ -5,10 +5,11 @@ import pytest
 import rasterio
 from affine import Affine
 from rasterio.warp import Resampling, calculate_default_transform, reproject
-from scenes import CRS, TRANSFORM, make_scene, read_raster, write_tiff
+from scenes import make_scene, read_raster
 
 from hsi_rvm import classify, info, open_cube, train
 from hsi_rvm.io.grid import Window
+from scripts.common.sample_files import CRS, TRANSFORM, write_tiff
 
 RNG = np.random.default_rng(0)
 SCENE = make_scene(60, 60, noise=100)

@@ -3,9 +3,10 @@
 import numpy as np
 import pytest
 import rasterio
-from scenes import make_scene, read_raster, write_envi, write_tiff
+from scenes import make_scene, read_raster, write_envi
 
 from hsi_rvm import HsiRvmError, classify, load_model, train
+from scripts.common.sample_files import write_tiff
 
 
 def test_units(run, refused, trained, scene, model):

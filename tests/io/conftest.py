@@ -3,9 +3,9 @@
 import numpy as np
 import pytest
 from label_files import SHAPE
-from scenes import write_tiff
 
 from hsi_rvm import open_cube
+from scripts.common.sample_files import write_tiff
 
 
 @pytest.fixture

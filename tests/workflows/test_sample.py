@@ -2,11 +2,11 @@
 
 import numpy as np
 from biased_map import MAPPED, answered
-from scenes import write_tiff
 from scipy.stats import chisquare
 
 from hsi_rvm import sample
 from hsi_rvm.io import grid
+from scripts.common.sample_files import write_tiff
 
 
 def test_the_draw(monkeypatch):

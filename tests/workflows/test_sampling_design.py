@@ -6,10 +6,11 @@ from pathlib import Path
 import numpy as np
 import pytest
 from biased_map import MAPPED, TRUTH, answered
-from scenes import read_csv, write_tiff
+from scenes import read_csv
 
 from hsi_rvm import evaluate, sample
 from hsi_rvm.io.csv_files import write_columns
+from scripts.common.sample_files import write_tiff
 
 
 def test_unanswered_points_merged_classes_and_another_map(run):

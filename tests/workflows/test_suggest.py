@@ -10,10 +10,11 @@ import pytest
 import shapely
 from pyogrio import raw
 from running import python
-from scenes import CRS, centre
+from scenes import centre
 from scipy.io import savemat
 
 from hsi_rvm import classify, suggest
+from scripts.common.sample_files import CRS
 
 
 def test_suggestions_are_doubtful_and_varied(trained, scene):

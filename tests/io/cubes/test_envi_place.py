@@ -11,9 +11,10 @@ from envi_files import CUBE, opened
 from hypothesis import given
 from hypothesis import strategies as st
 from rasterio.control import GroundControlPoint
-from scenes import CRS, make_scene, write_envi, write_tiff
+from scenes import make_scene, write_envi
 
 from hsi_rvm import HsiRvmError, classify, open_cube
+from scripts.common.sample_files import CRS, write_tiff
 
 UTM = "map info = {UTM, 1, 1, 360000, 5800000, 30, 30, 33, North, WGS-84"
 SMALL = make_scene(12, 15).cube

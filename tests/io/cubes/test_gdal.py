@@ -7,10 +7,10 @@ import pytest
 import rasterio
 import rasterio.shutil
 from rasterio.enums import ColorInterp
-from scenes import TRANSFORM, write_tiff
 from small_cubes import CUBE, VALUES, valid_pixels
 
 from hsi_rvm import HsiRvmError, open_cube
+from scripts.common.sample_files import TRANSFORM, write_tiff
 
 
 @pytest.mark.parametrize("interleave", ["pixel", "band"])

@@ -5,11 +5,12 @@ from pathlib import Path
 import numpy as np
 import pytest
 import rasterio
-from scenes import envi_header, write_tiff
+from scenes import envi_header
 from small_cubes import CENTRES, CUBE, VALUES
 
 from hsi_rvm import open_cube
 from hsi_rvm.io.cubes.patches import sample_patches
+from scripts.common.sample_files import write_tiff
 
 LISTED = "{" + ", ".join(map(str, CENTRES)) + "}"
 

@@ -9,9 +9,10 @@ import pytest
 import rasterio
 import rioxarray
 from PIL import Image
-from scenes import CRS, TRANSFORM, box, read_raster, write_tiff
+from scenes import box, read_raster
 
 from hsi_rvm import classify, open_cube, train
+from scripts.common.sample_files import CRS, TRANSFORM, write_tiff
 
 
 @pytest.fixture

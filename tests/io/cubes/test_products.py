@@ -9,14 +9,15 @@ from xml.etree import ElementTree
 
 import h5py
 import numpy as np
-import products
 import pytest
 import rasterio
-from scenes import CRS, PINES, TRANSFORM, read_raster, write_envi, write_tiff
+from scenes import PINES, read_raster, write_envi
 from scipy.io import netcdf_file
 
 from hsi_rvm import HsiRvmError, classify, open_cube, train
 from hsi_rvm.io.cubes.formats import open_raster
+from scripts.common import sample_files
+from scripts.common.sample_files import CRS, TRANSFORM, write_tiff
 
 QUICK = {"validate": False, "reducer": {"components": 12, "landmarks": 32}}
 
@@ -39,14 +40,14 @@ def written(write, pines, cloud=None):
     return write(pines.values, pines.centres, cloud)
 
 
-@pytest.mark.parametrize("write", products.WRITERS)
+@pytest.mark.parametrize("write", sample_files.WRITERS)
 def test_a_product_gives_the_plain_cubes_map_in_the_right_place(write, pines, run):
     path = written(write, pines)
     cube = pickle.loads(pickle.dumps(open_cube(path)))
     np.testing.assert_allclose(cube.read(), pines.values, atol=2e-5)
     np.testing.assert_allclose(cube.read((7, 31, 3, 40)), pines.values[7:31, 3:40], atol=2e-5)
     np.testing.assert_allclose(cube.wavelengths, pines.centres)
-    np.testing.assert_allclose(cube.bands.fwhm, products.WIDTH)
+    np.testing.assert_allclose(cube.bands.fwhm, sample_files.WIDTH)
     assert cube.format in run("info", path).output
     train(path, write_tiff("labels.tif", pines.labels), output="run", **QUICK)
     classify(path, pines.model, "map.tif")
@@ -57,7 +58,7 @@ def test_a_product_gives_the_plain_cubes_map_in_the_right_place(write, pines, ru
             assert (dataset.crs, dataset.transform) == (CRS, TRANSFORM)
 
 
-@pytest.mark.parametrize("write", products.CLOUDY)
+@pytest.mark.parametrize("write", sample_files.CLOUDY)
 def test_the_vendors_clouds_are_masked_and_counted(write, pines):
     cloud = np.zeros(pines.labels.shape, bool)
     cloud[30:40, 5:25] = True
@@ -70,8 +71,10 @@ def test_the_vendors_clouds_are_masked_and_counted(write, pines):
 
 def test_other_levels_and_layouts_are_refused_by_name(pines, refused):
     clear = np.zeros(pines.labels.shape, bool)
-    refused(["info", products.enmap(pines.values, pines.centres, clear, "L1B")], "EnMAP L1B", "L2A")
-    with h5py.File(path := written(products.prisma, pines), "a") as file:
+    refused(
+        ["info", sample_files.enmap(pines.values, pines.centres, clear, "L1B")], "EnMAP L1B", "L2A"
+    )
+    with h5py.File(path := written(sample_files.prisma, pines), "a") as file:
         del file.attrs["Epsg_Code"]
     refused(["info", path], "PRISMA L2D in an unknown layout")
     with h5py.File(path, "a") as file:

@@ -2,11 +2,11 @@
 
 import numpy as np
 from label_files import BOXES, EXPECTED, geojson, in_degrees
-from scenes import write_tiff
 from small_cubes import CUBE, valid_pixels
 
 from hsi_rvm import classify, open_cube
 from hsi_rvm.io.cubes.patches import sample_patches
+from scripts.common.sample_files import write_tiff
 
 
 def test_dead_bands_are_dropped_before_pixels_are_masked():

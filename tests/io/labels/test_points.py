@@ -7,9 +7,10 @@ import pytest
 import shapely
 from label_files import image, read
 from rasterio.warp import transform
-from scenes import CRS, centre
+from scenes import centre
 
 from hsi_rvm import info
+from scripts.common.sample_files import CRS
 
 
 @pytest.mark.parametrize("heading", ["x,y", "Easting,Northing", "lon,lat", "X,Y in degrees"])

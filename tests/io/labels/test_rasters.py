@@ -10,10 +10,11 @@ from label_files import EXPECTED, SHAPE, image, read
 from named_classes import QUICK, SCENE
 from PIL import Image
 from rasterio.warp import reproject
-from scenes import CRS, TRANSFORM, read_raster, write_tiff
+from scenes import read_raster
 from scipy.io import savemat
 
 from hsi_rvm import HsiRvmError, train
+from scripts.common.sample_files import CRS, TRANSFORM, write_tiff
 
 TRUTH = np.random.default_rng(0).choice([0, 1, 10, 300], SHAPE).astype(np.uint16)
 

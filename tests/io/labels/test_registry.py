@@ -7,9 +7,10 @@ import numpy as np
 import pytest
 from label_files import image, read
 from named_classes import CORNERS, IDS, NAMES, QUICK, SCENE, polygons
-from scenes import centre, write_envi, write_tiff, write_vectors
+from scenes import centre, write_envi, write_vectors
 
 from hsi_rvm import HsiRvmError, classify, evaluate, train
+from scripts.common.sample_files import write_tiff
 
 
 def points(path, **fields):

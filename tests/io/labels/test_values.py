@@ -7,10 +7,11 @@ import rasterio.features
 import shapely
 from affine import Affine
 from mixed_scene import BIOMASS, CUBE, FINE, SEEN, SHARES, write_plots
-from scenes import TRANSFORM, box, write_tiff, write_vectors
+from scenes import box, write_vectors
 
 from hsi_rvm.workflows.train.inputs import open_inputs
 from hsi_rvm.workflows.train.settings import RunSettings
+from scripts.common.sample_files import TRANSFORM, write_tiff
 
 
 def labels_of(cube, labels, **settings):

@@ -24,9 +24,10 @@ from label_files import (
 from pyogrio import raw
 from rasterio.features import rasterize
 from rasterio.warp import transform_geom
-from scenes import CRS, TRANSFORM, box, centre, write_vectors
+from scenes import box, centre, write_vectors
 
 from hsi_rvm import HsiRvmError, open_cube
+from scripts.common.sample_files import CRS, TRANSFORM
 
 
 @pytest.mark.parametrize("suffix", [".gpkg", ".shp", ".geojson"])

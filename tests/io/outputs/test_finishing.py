@@ -8,7 +8,7 @@ import shapely
 from pyogrio import raw
 from rasterio import features
 from rasterio.crs import CRS
-from scenes import TRANSFORM, read_raster
+from scenes import read_raster
 from scipy import ndimage
 
 from hsi_rvm import classify
@@ -16,6 +16,7 @@ from hsi_rvm.io.grid import Grid, Window
 from hsi_rvm.io.outputs import finishing
 from hsi_rvm.io.outputs.product import Product, into
 from hsi_rvm.legend import Legend
+from scripts.common.sample_files import TRANSFORM
 
 RNG = np.random.default_rng(0)
 LEGEND = Legend({0: "water", 3: "=soil"}).completed([0, 3, 9, 300])

@@ -9,10 +9,11 @@ import rasterio
 import spectral
 from rasterio.control import GroundControlPoint
 from rasterio.rpc import RPC
-from scenes import TRANSFORM, box, read_raster, write_tiff, write_vectors
+from scenes import box, read_raster, write_vectors
 from scipy.io import loadmat
 
 from hsi_rvm import classify
+from scripts.common.sample_files import TRANSFORM, write_tiff
 
 
 def test_other_formats_keep_ids_names_and_place(run, trained, model):

@@ -6,9 +6,10 @@ import numpy as np
 import pytest
 import rasterio
 from mixed_scene import BIOMASS, CUBE, SEEN, SHARES
-from scenes import TRANSFORM, read_csv, read_raster, write_tiff
+from scenes import read_csv, read_raster
 
 from hsi_rvm import load_model, predict, train
+from scripts.common.sample_files import TRANSFORM, write_tiff
 
 
 def test_a_quantity_and_its_error_bars(amounts, run):

@@ -4,9 +4,10 @@ import numpy as np
 import pytest
 import rasterio
 from libraries import IDS, KINDS, X, named, write_table
-from scenes import CRS, TRANSFORM, read_csv, read_raster
+from scenes import read_csv, read_raster
 
 from hsi_rvm import HsiRvmError, classify, train
+from scripts.common.sample_files import CRS, TRANSFORM
 
 
 def test_the_products(run, trained, scene, model):

@@ -7,9 +7,10 @@ import numpy as np
 import pytest
 import rasterio
 from running import QUICK
-from scenes import read_raster, write_tiff
+from scenes import read_raster
 
 from hsi_rvm import HsiRvmError, classify, suggest, train
+from scripts.common.sample_files import write_tiff
 
 
 def test_many_cubes(run, trained, scene):

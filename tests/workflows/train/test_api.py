@@ -6,10 +6,11 @@ from pathlib import Path
 import numpy as np
 import pytest
 from libraries import KINDS, NAMES, SCENE, named, write_sli
-from scenes import write_envi, write_mat73, write_tiff
+from scenes import write_envi, write_mat73
 from scipy.io import savemat
 
 from hsi_rvm import classify, train
+from scripts.common.sample_files import write_tiff
 
 
 @pytest.mark.parametrize("preset", ["auto", "paper"])

@@ -6,7 +6,7 @@ from pathlib import Path
 
 import numpy as np
 import pytest
-from scenes import EASY, make_scene, read_raster, write_tiff
+from scenes import EASY, make_scene, read_raster
 
 from hsi_rvm import classify, open_cube, train
 from hsi_rvm.dataset import examples as examples_module
@@ -15,6 +15,7 @@ from hsi_rvm.progress import silent
 from hsi_rvm.workflows.train import protocols, validation
 from hsi_rvm.workflows.train.inputs import open_inputs
 from hsi_rvm.workflows.train.settings import RunSettings
+from scripts.common.sample_files import write_tiff
 
 
 def fitted(scene, labels, **settings):
