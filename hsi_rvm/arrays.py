@@ -46,3 +46,8 @@ def ranks_within(groups: Array) -> Array:
     ranks = np.empty(len(groups), int)
     ranks[order] = np.arange(len(groups)) - np.searchsorted(ordered, ordered)
     return ranks
+
+
+def pair_numbers(first: Array, second: Array) -> Array:
+    """A number from 0 for each distinct pair of these whole numbers, none of which is negative."""
+    return renumbered(first.astype(np.int64) * (second.max() + 1) + second)

@@ -6,6 +6,8 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from contextvars import ContextVar
 
+from hsi_rvm.errors import HsiRvmError
+
 Progress = Callable[[str, float], None]  # what is being done, and the share of it that is done
 
 # A context variable, so that the loops deep in a fit need no argument for it.
@@ -32,6 +34,8 @@ def part_of(progress: Progress, what: str, start: float, stop: float) -> Progres
 @contextmanager
 def cancellable(cancel: threading.Event | None) -> Iterator[None]:
     """Within this, `stop_if_cancelled` watches the event."""
+    if cancel is not None and not hasattr(cancel, "is_set"):
+        raise HsiRvmError(f"cancel is {cancel!r:.40}. Give a threading.Event, and set it to stop.")
     token = _CANCEL.set(cancel)
     try:
         yield

@@ -1,9 +1,12 @@
 """Cubes that stay open from one fit to the next."""
 
+from __future__ import annotations  # so that help() shows the types by their short names
+
 import threading
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
+from typing import Any, NoReturn
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -15,7 +18,7 @@ from hsi_rvm.defaults import ContextPlan
 from hsi_rvm.errors import HsiRvmError
 from hsi_rvm.io.cubes.cube import Cube
 from hsi_rvm.io.opening import open_cube
-from hsi_rvm.io.sources import FilePath, Source, file_states
+from hsi_rvm.io.sources import FilePath, OpenFiles, Source, is_given, is_path
 from hsi_rvm.io.tables.formats import is_samples
 from hsi_rvm.io.tables.table import SpectraTable
 from hsi_rvm.io.text import shortened
@@ -46,12 +49,15 @@ class Dataset:
     keep_clouds : bool
         Do not mask by the product's cloud flags.
     layer : raster or list of rasters
-        Other rasters of the same ground, such as height, on any grid.
+        Other rasters of the same ground, such as height, on any grid. Past eight bands, a layer
+        gives way to the principal components that it has at the first fit's labels.
 
     Attributes
     ----------
     cubes : list of Cube or SpectraTable
-        As `open_cube` gives them.
+        As `open_cube` gives them. `classify` and the rest take one of these.
+    opened_with : list of str
+        The keywords that it was given.
     """
 
     @checks_keywords
@@ -68,28 +74,29 @@ class Dataset:
     ) -> None:
         if not cubes:
             raise HsiRvmError("A dataset needs a cube. Give its file or its array.")
-        self.cubes = [
-            open_cube(
-                SpectraTable.of(cube) if is_samples(cube) else cube,
-                nodata=nodata,
-                mask=mask,
-                wavelengths=wavelengths,
-                white=white,
-                dark=dark,
-                keep_clouds=keep_clouds,
-                layer=layer,
-            )
-            for cube in cubes
-        ]
-
-        self._file_states = file_states(self.files)
+        options: dict[str, Any] = {
+            "nodata": nodata,
+            "mask": mask,
+            "wavelengths": wavelengths,
+            "white": white,
+            "dark": dark,
+            "keep_clouds": keep_clouds,
+            "layer": layer,
+        }
+        self.cubes = [_opened(cube, options) for cube in cubes]
+        self.opened_with = [name for name, value in options.items() if is_given(value)]
+        self._open_files = OpenFiles(self.files)
         self._scenes: SceneSet | None = None
-        self._recipe: object = None  # all that `_scenes` was made from
+        self._prepared_from: object = None  # all that `_scenes` depends on
         self._lock = threading.Lock()
 
     def __repr__(self) -> str:
         names = [Path(cube.name).name for cube in self.cubes]
         return f"<Dataset of {shortened(names)}: {self.cubes[0].bands.count} bands>"
+
+    def __array__(self, *_: object, **__: object) -> NoReturn:
+        """Whatever is no file or cube is taken for an array, so this is where a dataset ends up."""
+        raise HsiRvmError("Only `train` takes a dataset. Give one of its cubes: dataset.cubes[0].")
 
     @property
     def files(self) -> list[Path]:
@@ -105,20 +112,23 @@ class Dataset:
         config: Config,
     ) -> Iterator[SceneSet]:
         """For `train`: its cubes and then the libraries, as scenes. One fit reads at a time."""
-        if file_states(self.files) != self._file_states:
-            raise HsiRvmError(
-                "A file of the dataset has changed since it was opened. Open it again."
-            )
+        self._open_files.require_unchanged("Open the dataset again.")
         sources = [*self.cubes, *libraries]
         aligned = _alignable(sources, labelled) if config.align else []
         settings = config.drop_bands, config.drop_wavelengths, config.whitening, config.seed
-        recipe = [library.digest for library in libraries], aligned, context, settings
+        wanted = [library.digest for library in libraries], aligned, context, settings
         with self._lock:
-            if self._scenes is None or recipe != self._recipe:
+            if self._scenes is None or wanted != self._prepared_from:
                 self._scenes = None  # so that two are never held
                 self._scenes = prepare_scenes(sources, aligned, labelled, context, config)
-                self._recipe = recipe
+                self._prepared_from = wanted
             yield self._scenes
+
+
+def _opened(cube: Source, options: dict[str, Any]) -> Cube | SpectraTable:
+    if isinstance(cube, list | tuple) and any(map(is_path, cube)):
+        raise HsiRvmError("Give a dataset its cubes one by one, as in Dataset(*paths).")
+    return open_cube(SpectraTable.of(cube) if is_samples(cube) else cube, **options)
 
 
 def _alignable(sources: Sequence[Cube | SpectraTable], labelled: Samples) -> list[int]:

@@ -38,7 +38,7 @@ class Examples:
     kind: SampleKind
     labels: Labels  # less those found to lie on nodata
     training: TrainingSet
-    ground: Samples  # the training samples, on common ground
+    on_common_ground: Samples  # the training samples
     testable: Array  # those that cross-validation may test: all, or a uniform sample of very many
     spare: Samples  # the labels that a random split left out of training
 
@@ -50,18 +50,25 @@ class Examples:
     @property
     def need_plain_model(self) -> bool:
         numbers = np.unique(self.training.samples.scene)
-        matches = [self.scenes.scenes[number].match for number in numbers]
+        matches = [self.scenes[number].match for number in numbers]
         return any(match.crosses_sensors(self.are_borrowed) for match in matches)
 
 
-def training_rows(labelled: Samples, config: Config, usable: Array | None = None) -> Array:
-    """The samples that train. Until it is known which are `usable`, there are some to spare."""
+def candidate_rows(labelled: Samples, config: Config) -> Array:
+    """The samples that may train, ascending. A count is doubled, as some may lie on nodata."""
     split = config.split
     if not split.is_random:
-        return np.arange(len(labelled)) if usable is None else np.flatnonzero(usable)
+        return np.arange(len(labelled))
+    count = 2 * (split.per_class or 0)
+    return random_split(labelled, config.seed, split.fraction or 0, count).train
+
+
+def _training_rows(labelled: Samples, config: Config, usable: Array) -> Array:
+    """Those that do train, among the candidates that are `usable`."""
+    split = config.split
+    if not split.is_random:
+        return np.flatnonzero(usable)
     count = split.per_class or 0
-    if usable is None:
-        count *= 2
     return random_split(labelled, config.seed, split.fraction or 0, count, usable).train
 
 
@@ -92,7 +99,7 @@ def read_examples(
     progress: Progress,
 ) -> Examples:
     labelled = labels.samples
-    wanted = training_rows(labelled, config)
+    wanted = candidate_rows(labelled, config)
     testable, walked = _testable_and_walked(scenes, labelled.take(wanted), config.seed)
     table, unlabelled = scenes.features(labelled.take(wanted), walked, jobs, progress)
 
@@ -105,10 +112,10 @@ def read_examples(
     if labels.skipped:
         log.warning("Left out of the labels: %s.", describe_skipped(labels.skipped))
 
-    rows = training_rows(labelled, config, usable)
+    rows = _training_rows(labelled, config, usable)
     spare = ~on_nodata
     spare[rows] = False
-    samples, ground = in_groups(labelled.take(rows), scenes.grounds)
-    read = np.searchsorted(wanted, rows)
+    samples, common = in_groups(labelled.take(rows), scenes.grids)
+    read = np.searchsorted(wanted, rows)  # their places among the candidates, and so in the table
     training = TrainingSet(samples, table.take(read), unlabelled)
-    return Examples(scenes, kind, labels, training, ground, testable[read], labelled.take(spare))
+    return Examples(scenes, kind, labels, training, common, testable[read], labelled.take(spare))

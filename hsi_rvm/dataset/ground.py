@@ -26,14 +26,14 @@ def _spread_out(rows: Samples) -> Samples:
     return replace(rows, row=line * _TABLE_STEP, col=place * _TABLE_STEP)
 
 
-def _in_coarsest(pixels: Samples, own: int, grounds: Mapping[int, Grid]) -> Samples:
+def _in_coarsest(pixels: Samples, own: int, grids: Mapping[int, Grid]) -> Samples:
     """The samples of the scene `own`, each in the coarsest scene that covers it."""
-    grid = grounds[own]
+    grid = grids[own]
     scene = pixels.scene.copy()
     row = pixels.row.copy()
     col = pixels.col.copy()
     coarsest = 1.0
-    for number, other in grounds.items():
+    for number, other in grids.items():
         if number == own or not _comparable(grid, other):
             continue
         rows = pixels.row + 0.5
@@ -53,13 +53,13 @@ def _in_coarsest(pixels: Samples, own: int, grounds: Mapping[int, Grid]) -> Samp
     return replace(pixels, scene=scene, row=row, col=col)
 
 
-def on_common_ground(samples: Samples, grounds: Sequence[Grid | None]) -> Samples:
+def on_common_ground(samples: Samples, grids: Sequence[Grid | None]) -> Samples:
     """Each sample in the pixels of the coarsest scene that covers it.
 
     A table has no ground, and its rows are set far apart.
     """
-    images = {number: grid for number, grid in enumerate(grounds) if grid is not None}
-    if len(grounds) == len(images) == 1:
+    images = {number: grid for number, grid in enumerate(grids) if grid is not None}
+    if len(grids) == len(images) == 1:
         return samples
     scene = samples.scene.copy()
     row = samples.row.copy()
@@ -74,8 +74,8 @@ def on_common_ground(samples: Samples, grounds: Sequence[Grid | None]) -> Sample
     return replace(samples, scene=scene, row=row, col=col)
 
 
-def in_groups(samples: Samples, grounds: Sequence[Grid | None]) -> tuple[Samples, Samples]:
+def in_groups(samples: Samples, grids: Sequence[Grid | None]) -> tuple[Samples, Samples]:
     """The samples in their independent groups: in their own scenes, and on common ground."""
-    common = on_common_ground(samples, grounds)
+    common = on_common_ground(samples, grids)
     groups = independent_groups(samples, None if common is samples else common)
     return replace(samples, group=groups), replace(common, group=groups)

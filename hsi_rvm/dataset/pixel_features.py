@@ -81,7 +81,7 @@ class PixelFeatures:
     def _anywhere(self) -> Samples:
         """Random pixels of all the images, of which about defaults.UNLABELLED_PIXELS have data."""
         numbers = np.array(list(self._images))
-        rows, cols = np.array([scene.ground.shape for scene in self._images.values()]).T
+        rows, cols = np.array([scene.grid.shape for scene in self._images.values()]).T
         areas = rows * cols
         wanted = defaults.UNLABELLED_PIXELS / max(self._valid_share, 1 / _MOST_DRAWS)
         count = int(min(wanted, areas.sum()))

@@ -15,7 +15,7 @@ from hsi_rvm.defaults import ContextPlan
 from hsi_rvm.errors import HsiRvmError
 from hsi_rvm.features.alignment import describe_correction
 from hsi_rvm.features.familiarity import Familiarity, Likeness
-from hsi_rvm.features.layers import ExtraLayer, in_model_order
+from hsi_rvm.features.layers import ExtraLayer, in_model_order, require_no_layers
 from hsi_rvm.features.scene_spectra import Patches, SceneSpectra
 from hsi_rvm.features.sensor import BandMatch, Sensor
 from hsi_rvm.features.units import ALIGNED_FACTOR, match_sample
@@ -88,7 +88,7 @@ def _fit_layers(first: Cube | SpectraTable, labelled: Samples) -> tuple[ExtraLay
 
 def _scene(source: Cube | SpectraTable, match: BandMatch, layers: Sequence[ExtraLayer]) -> Scene:
     if isinstance(source, SpectraTable):
-        in_model_order(layers, (), source.name)
+        require_no_layers(layers, source.name)
         return TableScene(source, match)
     ordered = in_model_order(layers, source.layers, source.name)
     return ImageScene(replace(source, layers=ordered), match)
@@ -128,7 +128,7 @@ def prepare_scenes(
 
 def with_tables(scenes: SceneSet, tables: Sequence[TableScene], config: Config) -> SceneSet:
     """With further tables that are already matched. The features of the images are kept."""
-    extended = replace(scenes, scenes=[*scenes.scenes, *tables])
+    extended = replace(scenes, scenes=[*scenes, *tables])
     all_tables = [scene for scene in extended.scenes if isinstance(scene, TableScene)]
     if len(all_tables) < len(extended.scenes):
         return extended

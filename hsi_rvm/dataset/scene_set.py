@@ -1,5 +1,6 @@
 """A run's scenes in one feature space."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass
 
 import numpy as np
@@ -25,9 +26,18 @@ class SceneSet:
     familiarity: Familiarity
     pixels: PixelFeatures
 
+    def __getitem__(self, number: int) -> Scene:
+        return self.scenes[number]
+
+    def __iter__(self) -> Iterator[Scene]:
+        return iter(self.scenes)
+
+    def __len__(self) -> int:
+        return len(self.scenes)
+
     @property
-    def grounds(self) -> list[Grid | None]:
-        return [scene.ground for scene in self.scenes]
+    def grids(self) -> list[Grid | None]:
+        return [scene.grid for scene in self.scenes]
 
     @property
     def has_images(self) -> bool:

@@ -89,3 +89,8 @@ def in_model_order(
                 f"has {layer.count}. Give the layers in this order: {names}."
             )
     return ordered
+
+
+def require_no_layers(needed: Sequence[ExtraLayer], name: str) -> None:
+    """For the table `name`, which can have none."""
+    in_model_order(needed, (), name)

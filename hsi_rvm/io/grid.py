@@ -1,5 +1,6 @@
 """Windows of pixels, and where a raster's pixels lie on the ground."""
 
+import operator
 from dataclasses import dataclass
 from math import prod
 from typing import Any, NamedTuple
@@ -23,6 +24,16 @@ class Window(NamedTuple):
     bottom: int
     left: int
     right: int
+
+    @classmethod
+    def given(cls, window: tuple[int, int, int, int]) -> "Window":
+        """By a user."""
+        try:
+            return cls(*map(operator.index, window))
+        except TypeError:
+            raise HsiRvmError(
+                f"The window is {window!r:.80}. Give four whole numbers: top, bottom, left, right."
+            ) from None
 
     @classmethod
     def around(cls, rows: Array, cols: Array) -> "Window":

@@ -1,5 +1,7 @@
 """Opening a cube or a table of spectra, with what the user says of it."""
 
+from __future__ import annotations  # so that help() shows the types by their short names
+
 import logging
 import os
 import re

@@ -65,3 +65,21 @@ def file_states(files: Iterable[Path]) -> list[tuple[str, int, int]]:
 
 def is_vector(source: Source) -> bool:
     return suffix_of(source) in VECTOR_SUFFIXES or is_from("geopandas", source)
+
+
+class OpenFiles:
+    """Files as they were when they were opened."""
+
+    def __init__(self, files: Iterable[Path]) -> None:
+        self._states = {file.absolute(): file_states([file]) for file in files}
+
+    def require_unchanged(self, remedy: str) -> None:
+        for file, state in self._states.items():
+            if file_states([file]) != state:
+                raise HsiRvmError(f"{file} has changed since it was opened. {remedy}")
+
+
+def is_given(value: object) -> bool:
+    """Whether a keyword is set. Arrays have no truth value of their own, and 0 is a value."""
+    is_empty_list = isinstance(value, list | tuple) and not value
+    return value is not None and value is not False and not is_empty_list

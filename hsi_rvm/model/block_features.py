@@ -23,14 +23,14 @@ def block_features(
     """
     own = np.column_stack(lines.window.local(block.lines, block.places))
     starts = own[walked]
-    ends = np.zeros((len(starts), len(walks.smoothing), walks.count, 2), np.int64)
+    ends = np.zeros((len(starts), len(walks.smoothing), walks.count, 2), np.int64)  # lines, places
     kept = np.zeros(lines.valid.shape, bool)
     kept[*own.T] = True
     count = len(kept)
     delay = 2 * walks.reach + _WALKED_LINES
     held: deque[Array] = deque()
-    most_kept = len(own) + ends.size // 2
-    store = np.empty((most_kept, lines.size), np.float32)
+    end_count = ends[..., 0].size
+    store = np.empty((len(own) + end_count, lines.size), np.float32)
     stored = 0
     for at in range(count + delay):
         if at < count:
@@ -40,7 +40,7 @@ def block_features(
             due = between(starts[:, 0], linked - _WALKED_LINES, linked)
             if due.stop > due.start:
                 ends[due] = walks.ends(lines.links, starts[due], chances[due], by_column)
-                kept[*ends[due].T] = True
+                kept[ends[due, ..., 0], ends[due, ..., 1]] = True
         if at >= delay:
             found = held.popleft().T[kept[at - delay]]
             store[stored : stored + len(found)] = found

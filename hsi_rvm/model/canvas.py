@@ -9,16 +9,23 @@ from hsi_rvm.arrays import Array
 from hsi_rvm.io.outputs.product import Product
 from hsi_rvm.model.head import Planes
 
-_LEAST_PROBABILITY = 1e-7  # digits below this mean nothing, and do not compress
-
 
 @dataclass(frozen=True)
 class Totals:
     pixels: int = 0  # with data
+    with_confidence: int = 0  # those that were given one
     summed_confidence: float = 0.0
 
     def __add__(self, other: "Totals") -> "Totals":
-        return Totals(self.pixels + other.pixels, self.summed_confidence + other.summed_confidence)
+        return Totals(
+            self.pixels + other.pixels,
+            self.with_confidence + other.with_confidence,
+            self.summed_confidence + other.summed_confidence,
+        )
+
+    @property
+    def mean_confidence(self) -> float | None:
+        return self.summed_confidence / self.with_confidence if self.with_confidence else None
 
 
 class Canvas:
@@ -27,28 +34,29 @@ class Canvas:
     def __init__(
         self, products: Iterable[Product], shape: tuple[int, ...], min_confidence: float = 0.0
     ) -> None:
-        self._arrays = {product.name: product.blank(shape) for product in products}
+        self._arrays = [(product, product.blank(shape)) for product in products]
         self._min_confidence = min_confidence
         self.totals = Totals()
 
     def paint(self, at: int | slice, valid: Array, planes: Planes) -> None:
+        pixels = int(np.count_nonzero(valid))
+        totals = Totals(pixels)
+        sure = valid
         confidence = planes.get("confidence")
-        classified = valid
-        summed_confidence = 0.0
         if confidence is not None:
-            classified = valid & (confidence >= self._min_confidence)
-            summed_confidence = float(confidence.sum(where=valid, dtype=float))
-        self.totals += Totals(int(np.count_nonzero(valid)), summed_confidence)
-        for name, array in self._arrays.items():
-            shown = classified if name == "classes" else valid
-            np.copyto(array[:, at], planes[name], casting="unsafe", where=shown)
+            totals = Totals(pixels, pixels, float(confidence.sum(where=valid, dtype=float)))
+            sure = valid & (confidence >= self._min_confidence)
+        self.totals += totals
+        for product, array in self._arrays:
+            shown = sure if product.only_where_sure else valid
+            np.copyto(array[:, at], planes[product.name], casting="unsafe", where=shown)
 
     def finished(self) -> dict[str, Array]:
         """Each product's (bands, *shape)."""
-        probabilities = self._arrays.get("probabilities")
-        if probabilities is not None:
-            probabilities.clip(_LEAST_PROBABILITY, 1, out=probabilities)
-        return self._arrays
+        for product, array in self._arrays:
+            if product.bounds:
+                array.clip(*product.bounds, out=array)
+        return {product.name: array for product, array in self._arrays}
 
 
 def bands_last(arrays: Mapping[str, Array]) -> dict[str, Array]:

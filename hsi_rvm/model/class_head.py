@@ -25,6 +25,7 @@ from hsi_rvm.progress import stop_if_cancelled
 from hsi_rvm.stage import expect, expect_shape
 
 _ROWS_AT_ONCE = 2**15
+_PROBABILITIES = (1e-7, 1.0)  # digits below these mean nothing, and do not compress
 
 
 class _Opinion(NamedTuple):
@@ -85,10 +86,11 @@ class ClassHead(Head):
         return list(legend.names.values())
 
     def products(self, legend: Legend) -> list[Product]:
+        names = self.names(legend)
         return [
-            Product("classes", ["class"], legend),
+            Product("classes", ["class"], legend, only_where_sure=True),
             Product("confidence", ["confidence"]),
-            Product("probabilities", self.names(legend), column_prefix="probability_"),
+            Product("probabilities", names, column_prefix="probability_", bounds=_PROBABILITIES),
         ]
 
     def describe(self) -> list[str]:

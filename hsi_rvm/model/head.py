@@ -19,7 +19,7 @@ NOVELTY = Product("novelty", ["novelty"])
 
 @dataclass(frozen=True, eq=False)
 class Head(Stage, ABC):
-    """`ids` is always those of the model's classes."""
+    """`ids` is always those of the classes that it was fitted to."""
 
     @property
     @abstractmethod

@@ -1,6 +1,5 @@
 """A model that has been matched to a cube, and so can predict any window of it."""
 
-import operator
 from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
@@ -13,7 +12,7 @@ from hsi_rvm.errors import HsiRvmError
 from hsi_rvm.features.familiarity import Judgement, Likeness
 from hsi_rvm.io.cubes.cube import Cube
 from hsi_rvm.io.grid import Window
-from hsi_rvm.io.sources import listed
+from hsi_rvm.io.sources import OpenFiles, listed
 from hsi_rvm.keywords import checks_keywords
 from hsi_rvm.model.canvas import Canvas, Totals, bands_last
 from hsi_rvm.model.predictor import Predictor
@@ -26,7 +25,7 @@ class Finding:
 
     judgement: Judgement
     corrected: str = "nothing"  # in words
-    fallback: bool = False  # the plainer model serves
+    fallback: bool = False  # the plain model serves
 
 
 AS_TRAINED = Finding(Judgement(Likeness.FAMILIAR, 0.0))
@@ -45,6 +44,7 @@ class MatchedModel:
     predictor: Predictor
     scene: ImageScene
     finding: Finding = AS_TRAINED
+    open_files: OpenFiles | None = None  # as they were when it was matched
 
     def __repr__(self) -> str:
         return f"<MatchedModel on {self.cube!r}: {self.verdict}, corrected {self.corrected}>"
@@ -80,15 +80,18 @@ class MatchedModel:
             cube's. The default is the whole cube, for which `classify` and `predict` are quicker.
         products : str or list of str, optional
             Of a model of classes: "classes", "confidence" and "probabilities". Of any other:
-            "values" and "uncertainty". The default is the first two.
+            "values" and "uncertainty". The default is the first two. Every model also has
+            "novelty", which grows with a pixel's distance from the labels.
 
         Returns
         -------
         dict of arrays
             Each product by its name, as (rows, cols), or (rows, cols, names) if it has a band for
-            each of several. Nodata is `legend.nodata` among classes, and NaN in the rest.
+            each of several. Nodata is `model.legend.nodata` among classes, and NaN in the rest.
         """
-        area = self._area(window)
+        if self.open_files:
+            self.open_files.require_unchanged("Match the model to it again.")
+        area = self.cube.grid.whole if window is None else self._area(window)
         offered = self.predictor.products
         names = [each.name for each in self.predictor.main_products]
         if products is not None:
@@ -116,16 +119,9 @@ class MatchedModel:
             }
         return Block(self.cube.scanned(lines), arrays, canvas.totals)
 
-    def _area(self, window: tuple[int, int, int, int] | None) -> Window:
+    def _area(self, window: tuple[int, int, int, int]) -> Window:
         whole = self.cube.grid.whole
-        if window is None:
-            return whole
-        try:
-            asked = Window(*map(operator.index, window))
-        except TypeError:
-            raise HsiRvmError(
-                f"The window is {window!r:.80}. Give four whole numbers: top, bottom, left, right."
-            ) from None
+        asked = Window.given(window)
         area = asked.clipped(whole)
         if min(asked) < 0 or not area.size:
             raise HsiRvmError(

@@ -1,7 +1,9 @@
 """Getting a model and a cube ready for each other: bands, units, and the check of familiarity."""
 
 import logging
+from collections.abc import Callable
 from dataclasses import dataclass, replace
+from functools import partial
 from typing import NamedTuple
 
 import numpy as np
@@ -11,12 +13,13 @@ from hsi_rvm.compute.threads import single_threaded_blas
 from hsi_rvm.errors import HsiRvmError
 from hsi_rvm.features.alignment import describe_correction
 from hsi_rvm.features.familiarity import Familiarity, Judgement, Likeness
-from hsi_rvm.features.layers import in_model_order
+from hsi_rvm.features.layers import in_model_order, require_no_layers
 from hsi_rvm.features.sensor import BandMatch, Sensor
 from hsi_rvm.features.units import ALIGNED_FACTOR, match_sample
 from hsi_rvm.io.cubes.cube import Cube
 from hsi_rvm.io.cubes.patches import PatchSample, sample_patches
 from hsi_rvm.io.cubes.spectra_sample import SpectraSample
+from hsi_rvm.io.sources import OpenFiles
 from hsi_rvm.io.tables.table import SpectraTable
 from hsi_rvm.model.matched import AS_TRAINED, Finding, MatchedModel
 from hsi_rvm.model.predictor import Predictor
@@ -87,16 +90,18 @@ class Matcher:
         if cube.unreferenced and not self.sensor.referenced:  # the model learned from raw counts
             cube = replace(cube.unreferenced, mask=cube.mask)
         cube = replace(cube, layers=layers, fills=self._fills)
+        costly = cube.compressed and cube.grid.whole.size * cube.pixel_bytes > _SMALL_BYTES
+        sample = partial(sample_patches, cube)
         with single_threaded_blas():
-            look = self._glance(cube) or self._look(sample_patches(cube))
+            look = self._glance(sample, costly) or self._look(sample())
         predictor, match, finding = self._decided(look, cube.name)
-        return MatchedModel(predictor, ImageScene(cube, match), finding)
+        return MatchedModel(predictor, ImageScene(cube, match), finding, OpenFiles(cube.files))
 
     def to_table(self, table: SpectraTable) -> MatchedTable:
-        in_model_order(self.predictor.extractor.layers, (), table.name)
+        require_no_layers(self.predictor.extractor.layers, table.name)
         table = replace(table, fills=self._fills)
         with single_threaded_blas():
-            look = self._look(table.sample())
+            look = self._glance(table.sample) or self._look(table.sample())
         predictor, match, finding = self._decided(look, table.name)
         return MatchedTable(predictor, TableScene(table, match), finding)
 
@@ -104,15 +109,14 @@ class Matcher:
     def _fills(self) -> tuple[float, ...]:
         return () if self.sensor.nodata is None else (self.sensor.nodata,)
 
-    def _glance(self, cube: Cube) -> _Look | None:
+    def _glance(self, sample: Callable[[int], SpectraSample], costly: bool = False) -> _Look | None:
         """A small sample settles most cubes. Only a thorough one may resample or refuse one."""
-        costly = cube.compressed and cube.grid.whole.size * cube.pixel_bytes > _SMALL_BYTES
         try:
-            look = self._look(sample_patches(cube, _GLANCE if costly else _LOOK))
+            look = self._look(sample(_GLANCE if costly else _LOOK))
             if look.match.mixing is not None:
                 return None
             if costly and look.judgement.likeness != Likeness.FAMILIAR:
-                return self._look(sample_patches(cube, 2 * _GLANCE))
+                return self._look(sample(2 * _GLANCE))
         except HsiRvmError:
             return None
         return look

@@ -53,7 +53,7 @@ class Model(Stage):
     head: ClassHead | ValueHead
     classes: tuple[MapClass, ...]  # none for quantities
     familiarity: Familiarity | None = None
-    fallback: ClassHead | ValueHead | None = None  # plainer, for a cube that stays unfamiliar
+    fallback: ClassHead | ValueHead | None = None  # the plain model, for an unfamiliar cube
     origin: dict[str, Any] = field(default_factory=dict)
 
     def check(self) -> None:
@@ -62,7 +62,7 @@ class Model(Stage):
             expect_shape(self.familiarity.scene.level, self.sensor.used.shape, "radiometry")
         ids = [each.id for each in self.classes]
         expect(ids == sorted(set(ids)) and len(ids) <= limits.CLASSES, "classes")
-        for predictor in filter(None, (self.predictor, self._plain_predictor)):
+        for predictor in filter(None, (self.predictor, self._fallback_predictor)):
             head = predictor.head
             head.check_within(len(ids), predictor.extractor)
             expect(type(head) is type(self.head) and head.names(self.legend) == self.names, "head")
@@ -99,7 +99,7 @@ class Model(Stage):
         return Predictor(self.extractor, self.head, self.legend)
 
     @property
-    def _plain_predictor(self) -> Predictor | None:
+    def _fallback_predictor(self) -> Predictor | None:
         if self.fallback is None:
             return None
         return Predictor(self.extractor.without_context(), self.fallback, self.legend)
@@ -143,5 +143,11 @@ class Model(Stage):
 
     def matcher(self, gain: float | None, align: bool, force: bool) -> Matcher:
         return Matcher(
-            self.sensor, self.familiarity, self.predictor, self._plain_predictor, gain, align, force
+            self.sensor,
+            self.familiarity,
+            self.predictor,
+            self._fallback_predictor,
+            gain,
+            align,
+            force,
         )

@@ -31,7 +31,7 @@ class ImageScene:
     match: BandMatch
 
     @property
-    def ground(self) -> Grid:
+    def grid(self) -> Grid:
         return self.source.grid
 
     def stored_at(self, samples: Samples) -> Strip:
@@ -48,13 +48,14 @@ class ImageScene:
     ) -> FeatureTable:
         cube = self.source
         chances = walks.chances(samples.take(walked))
-        numbers = walk_numbers(walked)
+        walk_of_sample = walk_numbers(walked)
 
         def read(block: SampleBlock) -> FeatureTable:
             window = block.window.grown(walks.reach).clipped(cube.all_lines)
             lines = extractor.lines(cube, self.match, window, extractor.halo)
             own_walked = walked[block.numbers]
-            own_chances = chances[numbers[block.numbers[own_walked]]]
+            own_walks = walk_of_sample[block.numbers][own_walked]
+            own_chances = chances[own_walks]
             return block_features(lines, block, own_walked, walks, own_chances, cube.column_major)
 
         parts, order = by_block(cube, samples, extractor.halo + walks.reach, read, jobs, progress)
@@ -84,7 +85,7 @@ class TableScene:
     match: BandMatch
 
     @property
-    def ground(self) -> None:
+    def grid(self) -> None:
         """Its rows lie nowhere."""
 
     def stored_at(self, samples: Samples) -> Strip:

@@ -49,7 +49,7 @@ def _fit_expert(fit: Fit, plan: ExpertPlan, blended: bool) -> FittedExpert:
         data = labels_alone(training, inputs)
     expert, machine = fit_classifier(fit, plan, data, labelled)
     if blended:
-        some = np.concatenate([unlabelled[:1000], labelled[::10]])
+        some = np.concatenate([unlabelled[:1000], labelled[::10]])  # enough for one mean
         expert = softened_like(teacher, expert, some, fit.config.rvm.multi_class)
     return FittedExpert(expert, machine)
 
@@ -61,14 +61,15 @@ def _fit_head(
     blended = len(plans) > 1 or config.calibration.enabled
     fitted = []
     for number, plan in enumerate(plans, 1):
-        fit.report(number / (len(plans) + 2))
+        fit.checkpoint(number / (len(plans) + 2))
         fitted.append(_fit_expert(fit, plan, blended))
     experts, machines = zip(*fitted, strict=True)
-    fit.report((len(plans) + 1) / (len(plans) + 2))
+    fit.checkpoint((len(plans) + 1) / (len(plans) + 2))
     blend = Blend.of_one()
     if blended:
         trials = held_out_trials(fit, plans, bool(smoothing))
-        blend = fit_blend(trials, with_own=config.context.vote is not True or not smoothing)
+        must_vote = config.context.vote is True and bool(smoothing)
+        blend = fit_blend(trials, with_own=not must_vote)
         if config.calibration.enabled:
             blend = calibrated(blend, trials, trust)
     head = ClassHead(len(fit.training.ids), config.rvm.multi_class, experts, smoothing, blend)

@@ -51,7 +51,8 @@ class Fit:
         config = Config(seed=self.config.seed, reducer=reducer)
         return Fit.start(self.space, self.training, config, self.jobs, progress)
 
-    def report(self, share: float) -> None:
+    def checkpoint(self, share: float) -> None:
+        """Say how far the fit is, or stop it if it has been cancelled."""
         stop_if_cancelled()
         self.progress("Training", share)
 

@@ -6,7 +6,7 @@ from functools import cached_property
 import numpy as np
 
 from hsi_rvm import defaults
-from hsi_rvm.arrays import Array, frequencies, renumbered
+from hsi_rvm.arrays import Array, first_of_each, frequencies, pair_numbers
 from hsi_rvm.features.feature_table import FeatureTable
 from hsi_rvm.learn.sampling import drawn_about, spread_over
 from hsi_rvm.model.expert import View
@@ -48,14 +48,14 @@ class TrainingSet:
         groups = self.samples.group
         is_large = frequencies(groups) > defaults.TILE_SIDE**2
         square = np.where(is_large, squares(self.samples, defaults.TILE_SIDE) + 1, 0)
-        return renumbered(groups * (len(groups) + 1) + square)
+        return pair_numbers(groups, square)
 
     @cached_property
     def pure_groups(self) -> Array:
         """The groups that are of one class. A sample of any other is a group of its own."""
         groups = self.samples.group
-        pairs = np.unique(groups * len(self.ids) + self.classes)
-        classes_in_group = np.bincount(pairs // len(self.ids))
+        one_of_each_pair = first_of_each(pair_numbers(groups, self.classes))
+        classes_in_group = np.bincount(groups[one_of_each_pair])
         alone = groups.max() + 1 + np.arange(len(groups))
         return np.where(classes_in_group[groups] > 1, alone, groups)
 

@@ -69,9 +69,8 @@ class _Regression:
     def select(self) -> tuple[Metric, Recipe]:
         """The metric under the usual teacher, and then the teacher."""
         fit = self.fit
-        rows = fit.training.validation_rows(
-            defaults.SELECTION_ROWS // 2, fit.rng
-        )  # of many candidates
+        row_count = defaults.SELECTION_ROWS // 2  # there are more candidates than for classes
+        rows = fit.training.validation_rows(row_count, fit.rng)
         worth = fit.training.evidence_weights(rows, self.groups)
 
         def loss(metric: Metric, recipe: Recipe = defaults.VALUE_EXPERT) -> float:
@@ -120,7 +119,7 @@ class _Regression:
         fit = self.fit
         teacher = Teacher.of(recipe, fit.config.teacher)
         plan = ExpertPlan.of(fit, view, teacher).with_radius(fit)
-        fit.report(0.5)
+        fit.checkpoint(0.5)
         expert, machine = self.expert(plan)
         deviation = (recipe.error_factor * self.deviation(plan)).astype(np.float32)
         return ValueHead(self.rules, expert, deviation), machine

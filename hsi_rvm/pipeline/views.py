@@ -29,13 +29,13 @@ class Metric(NamedTuple):
         return weights
 
 
-def _scaled_view(metric: Array, features: Array) -> View:
-    inputs = features[:, : metric.shape[1]] @ metric.T
-    return View.of(metric / typical_distance(inputs))
+def _scaled_view(matrix: Array, features: Array) -> View:
+    inputs = features[:, : matrix.shape[1]] @ matrix.T
+    return View.of(matrix / typical_distance(inputs))
 
 
 def _diagonal(weights: Array) -> Array:
-    """The metric that has an input for each feature with a weight."""
+    """The matrix that gives an input for each feature with a weight."""
     return np.asarray(np.diag(weights)[weights > 0])
 
 
@@ -76,18 +76,18 @@ def _within_class_whitening(X: Array, classes: Array, groups: int) -> Array:
 
 
 def spectral_view(
-    space: FeatureSpace, features: Array, classes: Array, groups: int, chosen: Metric
+    space: FeatureSpace, features: Array, classes: Array, groups: int, metric: Metric
 ) -> View:
     """The weighted channels, with the directions in which a class varies played down.
 
     `groups` counts the separate places that the samples come from.
     """
-    metric = _diagonal(channel_weights(space, chosen, defaults.FINE_POWER))
-    X = features[:, : space.channels] @ metric.T
-    metric = _within_class_whitening(X, classes, groups) @ metric
+    matrix = _diagonal(channel_weights(space, metric, defaults.FINE_POWER))
+    X = features[:, : space.channels] @ matrix.T
+    matrix = _within_class_whitening(X, classes, groups) @ matrix
     # Directions in which the scene hardly varies cost time and tell nothing.
-    directions = np.linalg.svd(metric * np.sqrt(space.variances), full_matrices=False).U.T
-    return _scaled_view(directions[: defaults.SPECTRAL_INPUTS] @ metric, features)
+    directions = np.linalg.svd(matrix * np.sqrt(space.variances), full_matrices=False).U.T
+    return _scaled_view(directions[: defaults.SPECTRAL_INPUTS] @ matrix, features)
 
 
 def context_view(space: FeatureSpace, features: Array, metric: Metric) -> View:

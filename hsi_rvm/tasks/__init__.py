@@ -1,1 +1,1 @@
-"""What is learned: classes, quantities or fractions. Nothing else asks which it is."""
+"""What is learned: classes, quantities or fractions. A task tells the rest what it needs."""

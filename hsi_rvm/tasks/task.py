@@ -15,7 +15,7 @@ from hsi_rvm.assess.results import Results
 from hsi_rvm.assess.splits import Fold
 from hsi_rvm.config import Config
 from hsi_rvm.dataset.dataset import Dataset
-from hsi_rvm.dataset.examples import Examples, SampleKind, read_examples, training_rows
+from hsi_rvm.dataset.examples import Examples, SampleKind, candidate_rows, read_examples
 from hsi_rvm.defaults import ContextPlan
 from hsi_rvm.io.cubes.cube import Cube
 from hsi_rvm.io.labels.labels import LabelFile, LabelRequest, Labels
@@ -87,7 +87,7 @@ class Task(ABC):
     def _checked_samples(self, labels: Labels) -> Samples:
         """Those that may train. Bad labels are refused before any pixel is read."""
         labels.require_some("labels")
-        wanted = labels.samples.take(training_rows(labels.samples, self.config))
+        wanted = labels.samples.take(candidate_rows(labels.samples, self.config))
         limits.check(len(wanted), limits.TRAINING_PIXELS, "Training pixels", "Set split.per_class.")
         self.check_variety(wanted, labels)
         return wanted
@@ -141,7 +141,7 @@ class Task(ABC):
         )
 
     def _fit(self, fit: Fit, examples: Examples) -> Fitted:
-        fit.report(0)
+        fit.checkpoint(0)
         if _is_plain(examples):
             return self._fit_plain(fit.plain(fit.progress), examples, Metric())
         return self._fit_full(fit, examples)

@@ -105,3 +105,30 @@ def test_a_file_that_has_changed_is_refused(scene):
     os.utime("cube.tif", (0, 0))
     with pytest.raises(HsiRvmError, match="changed since it was opened"):
         fit(dataset, scene.sparse, preset="paper")
+
+
+def test_a_runs_config_asks_for_all_that_its_dataset_was_opened_with(scene):
+    cube = write_tiff("cube.tif", scene.cube)
+    options = {"mask": write_tiff("mask.tif", (scene.truth != 9).astype("u1")), "nodata": 0}
+    dataset = Dataset(cube, **options)
+    first = fit(dataset, write_tiff("labels.tif", scene.sparse), preset="paper", output="run")
+    with pytest.raises(HsiRvmError, match="mask and nodata"):
+        train(cube, config="run/config.toml")
+    for again in (
+        train(dataset, config="run/config.toml"),
+        train(cube, config="run/config.toml", **options),
+    ):
+        np.testing.assert_array_equal(probabilities(cube, again.model), probabilities(cube, first))
+
+
+def test_a_table_takes_its_labels_as_a_list(scene):
+    names = np.where(scene.truth[0] == 1, "water", "soil").tolist()
+    assert fit(Dataset(scene.cube[0]), names, preset="paper").names == ["soil", "water"]
+
+
+def test_a_dataset_in_the_wrong_place_is_named(scene, model):
+    for function in (lambda cube: classify(cube, model), model.match):
+        with pytest.raises(HsiRvmError, match=r"dataset\.cubes\[0\]"):
+            function(Dataset(scene.cube))
+    with pytest.raises(HsiRvmError, match="one by one"):
+        Dataset(["a.tif", "b.tif"])

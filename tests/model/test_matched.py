@@ -9,6 +9,7 @@ from hypothesis import strategies as st
 from scenes import make_scene
 
 from hsi_rvm import HsiRvmError, classify, predict, train
+from scripts.common.sample_files import write_tiff
 
 
 @pytest.fixture(scope="module", params=["C", "F"])
@@ -73,3 +74,10 @@ def test_values_come_with_their_uncertainty(scene):
 def test_a_bad_request_names_its_cause(scene, model, window, products, cause):
     with pytest.raises(HsiRvmError, match=cause):
         model.match(scene.cube).predict(window, products)
+
+
+def test_a_file_that_has_changed_since_it_was_matched_is_refused(scene, model):
+    matched = model.match(write_tiff("cube.tif", scene.cube))
+    write_tiff("cube.tif", scene.cube * 1.6)
+    with pytest.raises(HsiRvmError, match=r"cube\.tif has changed"):
+        matched.predict()

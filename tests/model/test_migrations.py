@@ -33,3 +33,11 @@ def test_a_format_1_model_checks_a_cube_by_its_novelty(preset):
     assert classify(cube, old).summary.verdict == "familiar"
     with pytest.raises(HsiRvmError, match="--force"):
         classify(cube * np.geomspace(0.02, 4, 24), old)
+
+
+def test_a_released_model_still_aligns_a_large_table_as_it_did():
+    table = make_scene(150, 200).cube.reshape(-1, 24) * np.linspace(1.2, 1.8, 24)
+    found = classify(table, RELEASED / "v2.npz", probabilities=True)
+    assert found.summary.verdict == "aligned"
+    expected = np.load(RELEASED / "v2_table_expected.npy")
+    np.testing.assert_allclose(found.probabilities[::100], expected, atol=5e-3)

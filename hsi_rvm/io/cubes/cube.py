@@ -102,7 +102,8 @@ class Cube(SpectralData):
 
         `window` is (top, bottom, left, right); the default is the whole cube.
         """
-        area = self.grid.whole if window is None else Window(*window).clipped(self.grid.whole)
+        whole = self.grid.whole
+        area = whole if window is None else Window.given(window).clipped(whole)
         out = np.empty((*area.shape, self.bands.count), np.float32)
         parts = self.split(area) if out.size else []
         for part, strip in zip(parts, self.strips(parts), strict=True):

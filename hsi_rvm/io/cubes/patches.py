@@ -1,20 +1,24 @@
 """Evenly spread squares of a cube, as its sample."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
+from functools import partial
 from itertools import groupby, product
+from typing import TypeVar
 
 import numpy as np
 
 from hsi_rvm.arrays import divided_up
 from hsi_rvm.io.cubes.cube import Cube
 from hsi_rvm.io.cubes.spectra_sample import MOST_SAMPLE_BYTES, SpectraSample, live_spectra
-from hsi_rvm.io.cubes.spectral_data import Strip
+from hsi_rvm.io.cubes.spectral_data import SpectralData, Strip
 from hsi_rvm.io.grid import Window
 
 THOROUGH = 16  # patches along each side of the cube
 PATCH_SIDE = 16  # pixels
 _SPAN = 2048  # patches within this many pixels along a line are read together
 _FEW = 4  # patches along a side that lie too far apart for that
+Sample = TypeVar("Sample", bound=SpectraSample)
 
 
 @dataclass(frozen=True, eq=False)
@@ -50,12 +54,35 @@ def _read_patches(cube: Cube, patches: list[Window], span: int) -> dict[Window, 
     return found
 
 
-def _sample(cube: Cube, down: int, across: int) -> PatchSample:
-    corners = product(_starts(cube.grid.rows, down), _starts(cube.grid.cols, across))
+def _spread(whole: Window, per_side: int) -> list[Window]:
+    """About per_side^2 patches. A narrow window gets more along its length."""
+    rows, cols = whole.shape
+    down = max(per_side, per_side**2 // divided_up(cols, PATCH_SIDE))
+    across = max(per_side, per_side**2 // divided_up(rows, PATCH_SIDE))
+    corners = product(_starts(rows, down), _starts(cols, across))
     squares = [Window(top, top + PATCH_SIDE, left, left + PATCH_SIDE) for top, left in corners]
-    patches = [square.clipped(cube.grid.whole) for square in squares]
+    return [square.clipped(whole) for square in squares]
+
+
+def sample_evenly(
+    source: SpectralData, whole: Window, per_side: int, read: Callable[[list[Window]], Sample]
+) -> Sample:
+    """What `read` makes of evenly spread patches of `whole`, and of more if most are empty."""
+    patch_bytes = PATCH_SIDE**2 * source.bands.count * max(source.dtype.itemsize, 4)
+    affordable = int(np.sqrt(MOST_SAMPLE_BYTES / patch_bytes))
+    per_side = min(per_side, max(affordable, 2))
+    enough = per_side**2 * PATCH_SIDE**2 // 8
+    while True:
+        patches = _spread(whole, per_side)
+        sample = read(patches)
+        if sample.live.sum() >= enough or sum(patch.size for patch in patches) == whole.size:
+            return sample
+        per_side *= 3
+
+
+def _sample(cube: Cube, patches: list[Window]) -> PatchSample:
     span = PATCH_SIDE
-    if min(down, across) > _FEW:
+    if len(patches) > _FEW**2:
         span = min(_SPAN, MOST_SAMPLE_BYTES // (4 * PATCH_SIDE * cube.pixel_bytes))
     found = _read_patches(cube, patches, span)
     # The order is the same for every layout, so every format of a cube trains the same model.
@@ -71,18 +98,5 @@ def _sample(cube: Cube, down: int, across: int) -> PatchSample:
 
 
 def sample_patches(cube: Cube, per_side: int = THOROUGH) -> PatchSample:
-    """Evenly spread patches, more of them if most are empty. A small cube is read whole."""
-    patch_bytes = PATCH_SIDE**2 * cube.bands.count * max(cube.dtype.itemsize, 4)
-    affordable = int(np.sqrt(MOST_SAMPLE_BYTES / patch_bytes))
-    per_side = min(per_side, max(affordable, 2))
-    enough = per_side**2 * PATCH_SIDE**2 // 8
-    cells_down = divided_up(cube.grid.rows, PATCH_SIDE)
-    cells_across = divided_up(cube.grid.cols, PATCH_SIDE)
-    while True:
-        # A narrow cube gets more patches along its length.
-        down = max(per_side, per_side**2 // cells_across)
-        across = max(per_side, per_side**2 // cells_down)
-        sample = _sample(cube, down, across)
-        if sample.live.sum() >= enough or sample.looked_at == cube.grid.whole.size:
-            return sample
-        per_side *= 3
+    """A small cube is read whole."""
+    return sample_evenly(cube, cube.grid.whole, per_side, partial(_sample, cube))

@@ -27,6 +27,8 @@ class Product:
     legend: Legend | None = None
     column_prefix: str = ""  # before each band's name, among the results for a table
     tags: Mapping[str, str] = field(default_factory=dict)  # of how it was made
+    only_where_sure: bool = False  # it is nodata below the least confidence that the user asks for
+    bounds: tuple[float, float] | None = None  # that its values are clipped to
 
     @property
     def prefixed_tags(self) -> dict[str, str]:

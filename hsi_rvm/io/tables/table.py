@@ -12,12 +12,16 @@ from hsi_rvm import limits
 from hsi_rvm.arrays import Array, divided_up
 from hsi_rvm.errors import HsiRvmError
 from hsi_rvm.io.cubes.bands import Bands
-from hsi_rvm.io.cubes.spectra_sample import MOST_SAMPLE_BYTES, SpectraSample, live_spectra
+from hsi_rvm.io.cubes.patches import THOROUGH, sample_evenly
+from hsi_rvm.io.cubes.spectra_sample import SpectraSample, live_spectra
 from hsi_rvm.io.cubes.spectral_data import SpectralData, Strip
 from hsi_rvm.io.fields import Fields
+from hsi_rvm.io.grid import Window
 from hsi_rvm.io.qgis.reading import Style
 
-_SAMPLED_SPECTRA = 2**16
+# Row numbers are folded into lines of this length to be sampled. The sample and its order decide
+# how a saved model aligns a table, so this is part of the model's format.
+_FOLD = 256
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -66,12 +70,17 @@ class SpectraTable(SpectralData):
         """Values (spectra, bands) as float32, with gains applied and NaN for nodata."""
         return self.values(Strip(self.stored))
 
-    def sample(self) -> SpectraSample:
-        """All spectra, or evenly spread ones of a large table."""
-        affordable = MOST_SAMPLE_BYTES // self.stored[0].nbytes
-        step = divided_up(len(self), min(_SAMPLED_SPECTRA, affordable))
-        stored = self.stored[::step]
-        return SpectraSample(self, stored, live_spectra(self, Strip(stored)))
+    def sample(self, per_side: int = THOROUGH) -> SpectraSample:
+        """All spectra, or evenly spread runs of a large table: as many as a cube's sample has."""
+        folded = Window(0, divided_up(len(self), _FOLD), 0, min(len(self), _FOLD))
+        numbers = np.arange(folded.size).reshape(folded.shape)
+
+        def read(parts: list[Window]) -> SpectraSample:
+            rows = np.concatenate([numbers[part.slices].ravel() for part in parts])
+            stored = self.stored[rows[rows < len(self)]]
+            return SpectraSample(self, stored, live_spectra(self, Strip(stored)))
+
+        return sample_evenly(self, folded, per_side, read)
 
     @property
     def digest(self) -> str:

@@ -49,7 +49,9 @@ class Classes(Task):
         return planned_context(self.config.context, defaults.CLASS_CONTEXT)
 
     def _fit_full(self, fit: Fit, examples: Examples) -> Fitted:
-        return fit_classes(fit, trust=defaults.FALLBACK_TRUST if examples.are_borrowed else 1.0)
+        # A library's held-out spectra say as little of a cube as one sensor's do of another's.
+        trust = defaults.FALLBACK_TRUST if examples.are_borrowed else 1.0
+        return fit_classes(fit, trust)
 
     def _fit_plain(self, fit: Fit, examples: Examples, metric: Metric) -> Fitted:
         return fit_plain_classes(fit, metric)

@@ -77,12 +77,12 @@ def _mixed(scene: Scene, pure: Samples, seed: int) -> tuple[TableScene, Samples]
 
 def mixtures_of(scenes: SceneSet, pure: Samples, seed: int) -> tuple[list[TableScene], Samples]:
     """A table for each scene with labels, and its samples. The tables are to follow the scenes."""
-    pure, _ = in_groups(pure, scenes.grounds)
+    pure, _ = in_groups(pure, scenes.grids)
     tables: list[TableScene] = []
     parts = []
     for rows in members(pure.scene):
         own = pure.take(rows)
-        table, samples = _mixed(scenes.scenes[own.scene[0]], own, seed)
-        parts.append(samples.moved_to(len(scenes.scenes) + len(tables)))
+        table, samples = _mixed(scenes[own.scene[0]], own, seed)
+        parts.append(samples.moved_to(len(scenes) + len(tables)))
         tables.append(table)
     return tables, Samples.joined(parts)

@@ -39,7 +39,7 @@ def classify(
     memory: int = limits.DEFAULT_MEGABYTES,
     scheduler: str | None = None,
     overwrite: bool = False,
-    progress: Progress = silent,
+    progress: Progress | None = None,
 ) -> Classified:
     """Give each pixel of a cube its class.
 
@@ -102,7 +102,7 @@ def classify(
     settings = MapSettings(min_confidence, int(min_area), gain, align)
     resources = Resources(jobs, memory, scheduler)
     application = Application(
-        fitted, model_files, asked, settings, force, resources, overwrite, progress
+        fitted, model_files, asked, settings, force, resources, overwrite, progress or silent
     )
     summary, grid, arrays = application.to(
         cube, layer=layer, mask=mask, nodata=nodata, white=white, dark=dark, keep_clouds=keep_clouds
@@ -130,7 +130,7 @@ def predict(
     memory: int = limits.DEFAULT_MEGABYTES,
     scheduler: str | None = None,
     overwrite: bool = False,
-    progress: Progress = silent,
+    progress: Progress | None = None,
 ) -> Predicted:
     """Give each pixel of a cube its quantities, or its fraction of each class.
 
@@ -182,7 +182,7 @@ def predict(
     settings = MapSettings(gain=gain, align=align)
     resources = Resources(jobs, memory, scheduler)
     application = Application(
-        fitted, model_files, asked, settings, force, resources, overwrite, progress
+        fitted, model_files, asked, settings, force, resources, overwrite, progress or silent
     )
     summary, grid, arrays = application.to(
         cube, layer=layer, mask=mask, nodata=nodata, white=white, dark=dark, keep_clouds=keep_clouds

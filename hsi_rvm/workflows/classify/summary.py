@@ -18,7 +18,7 @@ class Summary:
     corrected : str
         The correction of its radiometry, in words.
     fallback : bool
-        Whether the plainer model made the map.
+        Whether the plain model, which other sensors disturb least, made the map.
     pixels : int
         Those with data.
     mean_confidence : float or None
@@ -39,15 +39,12 @@ class Summary:
 
     @classmethod
     def of(cls, finding: Finding, totals: Totals, cloud_pixels: int = 0) -> "Summary":
-        mean_confidence = None
-        if totals.summed_confidence:
-            mean_confidence = totals.summed_confidence / totals.pixels
         return cls(
             verdict=finding.judgement.likeness.value,
             corrected=finding.corrected,
             fallback=finding.fallback,
             pixels=totals.pixels,
-            mean_confidence=mean_confidence,
+            mean_confidence=totals.mean_confidence,
             unfamiliar_share=finding.judgement.unfamiliar_share,
             cloud_pixels=cloud_pixels,
         )

@@ -1,7 +1,10 @@
 """`train`: its keywords, and its steps."""
 
+from __future__ import annotations  # so that help() shows the types by their short names
+
 import threading
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from typing import Any, Literal
 
 from numpy.typing import ArrayLike
@@ -11,9 +14,9 @@ from hsi_rvm.io.sources import FilePath, Source
 from hsi_rvm.keywords import checks_keywords
 from hsi_rvm.progress import Progress, Stopwatch, cancellable, silent
 from hsi_rvm.report.files import write_report
-from hsi_rvm.workflows.train.folder import drafted, write_recipe
+from hsi_rvm.workflows.train.folder import drafted, write_model_and_config
 from hsi_rvm.workflows.train.inputs import open_inputs
-from hsi_rvm.workflows.train.maps import Views, write_maps
+from hsi_rvm.workflows.train.maps import Glimpse, write_maps
 from hsi_rvm.workflows.train.results import Run, assess
 from hsi_rvm.workflows.train.settings import RunSettings
 from hsi_rvm.workflows.train.validation import start_validation
@@ -61,7 +64,7 @@ def train(
     output: FilePath | None = None,
     overwrite: bool = False,
     jobs: int | None = None,
-    progress: Progress = silent,
+    progress: Progress | None = None,
     cancel: threading.Event | None = None,
 ) -> Run:
     """Train a model of classes, quantities or fractions, and measure its accuracy.
@@ -138,7 +141,7 @@ def train(
     config : path, optional
         A TOML file of these keys. The keywords win over it.
     missing : list of str, optional
-        As a run's own config has it: the inputs that were arrays, and must be given again.
+        As a run's own config has it: the inputs that were no files, and must be given again.
     output : path, optional
         A folder for the model, the map and the report. Without it, no file is written.
     overwrite : bool
@@ -155,7 +158,8 @@ def train(
     Run
         With the `model`, its `metrics`, and the `folder` that was written, if any.
     """
-    settings = RunSettings.of(locals())
+    settings = RunSettings.of(locals())  # which picks out the config's keys by name
+    progress = progress or silent
     watch = Stopwatch()
     with cancellable(cancel), single_threaded_blas():
         progress("Reading", 0)
@@ -169,14 +173,17 @@ def train(
                 model = task.fit_model(examples, inputs.origin, jobs, progress)
             with watch.timing("validation"):
                 validation = start_validation(inputs, examples, model, jobs, progress)
-            views = Views()
+            glimpse = Glimpse()
             if folder:
                 with watch.timing("mapping"):
-                    views = write_maps(folder, model, examples, validation, jobs, progress)
+                    glimpse = write_maps(folder, model, examples, validation, jobs, progress)
             with watch.timing("validation"):
-                report = assess(inputs, examples, model, validation, views.overview, watch.seconds)
+                results = assess(inputs, examples, model, validation, glimpse.overview)
+            results = replace(results, seconds=watch.seconds)
+            report = task.report(results, model, inputs.test_labels, glimpse.overview)
             if folder:
                 progress("Writing the report", 0)
-                write_report(folder, report, views.overview, views.spectra)
-                write_recipe(folder, model, task.config, settings.objects)
+                write_report(folder, report, glimpse.overview, glimpse.spectra)
+                write_model_and_config(folder, model, task.config, settings.unrecorded)
+    progress("Done", 1)
     return Run(model, report, settings.config.output)

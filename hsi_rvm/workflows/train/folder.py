@@ -52,7 +52,9 @@ def drafted(settings: RunSettings, inputs: Inputs, overwrite: bool) -> Iterator[
             file.unlink(missing_ok=True)
 
 
-def write_recipe(folder: Path, model: Model, config: Config, objects: Collection[str]) -> None:
+def write_model_and_config(
+    folder: Path, model: Model, config: Config, objects: Collection[str]
+) -> None:
     """The model, and the settings that make it again. `objects` are the keys that were no files."""
     write_model(model, folder / FILE_NAME)
     usual = Config()

@@ -14,12 +14,12 @@ from hsi_rvm.io.labels.formats import read_files, unplaced_library
 from hsi_rvm.io.labels.labels import LabelFile, Labels
 from hsi_rvm.io.labels.registry import ClassRegistry
 from hsi_rvm.io.opening import open_cube
-from hsi_rvm.io.sources import Source, is_path, is_vector, listed
+from hsi_rvm.io.sources import Source, is_given, is_path, is_vector, listed
 from hsi_rvm.io.tables.formats import is_samples
 from hsi_rvm.io.tables.table import SpectraTable
 from hsi_rvm.tasks.choice import task_for, with_implied_target
 from hsi_rvm.tasks.task import Task
-from hsi_rvm.workflows.train.settings import NEEDS_LABELS, Arguments, RunSettings, is_given
+from hsi_rvm.workflows.train.settings import NEEDS_LABELS, Arguments, RunSettings
 
 _OPENING = ("nodata", "mask", "wavelengths", "white", "dark", "layer")
 
@@ -85,7 +85,10 @@ def _check_fits(dataset: Dataset, scenes: list[Arguments], config: Config) -> No
     if config.keep_clouds:
         given.append("keep_clouds")
     if given:
-        raise ConfigError(f"The dataset is open already. Give {' and '.join(given)} to `Dataset`.")
+        raise ConfigError(
+            f"The dataset is open already. Give {' and '.join(given)} only to `Dataset`, and not "
+            "to `train` or in its config."
+        )
     names_cubes = any(
         scene["cube"] is not None and scene["cube"] is not dataset for scene in scenes
     )
@@ -104,30 +107,46 @@ def _open_dataset(settings: RunSettings, scenes: list[Arguments]) -> Dataset:
     return Dataset(*(_open_scene(scene, settings.config.keep_clouds) for scene in scenes))
 
 
+def _training_sources(scene: Arguments, cube: Cube | SpectraTable) -> list[Source]:
+    """A table with fields may be its own labels."""
+    given = listed(scene["labels"])
+    if given:
+        return given
+    if isinstance(cube, SpectraTable) and cube.fields:
+        return [cube]
+    raise ConfigError(NEEDS_LABELS)
+
+
+def _parted_from_libraries(
+    sources: list[Source], cube: Cube | SpectraTable
+) -> tuple[list[Source], list[SpectraTable]]:
+    on_cube = []
+    libraries = []
+    for source in sources:
+        library = None if source is cube else unplaced_library(source)
+        if library is None:
+            on_cube.append(source)
+        else:
+            libraries.append(library)
+    return on_cube, libraries
+
+
 def _label_sources(
-    key: str, scenes: list[Arguments], dataset: Dataset, libraries: list[SpectraTable]
-) -> list[_LabelSources]:
-    """Of "labels" or "test_labels". A library among them is added to `libraries`, as a scene."""
+    scenes: list[Arguments], dataset: Dataset, for_testing: bool, first_library: int
+) -> tuple[list[_LabelSources], list[SpectraTable]]:
+    """The libraries among them come second too. Each is a scene, counted from `first_library`."""
     found = []
+    libraries: list[SpectraTable] = []
     for number, (scene, cube) in enumerate(zip(scenes, dataset.cubes, strict=True)):
-        group_field = scene["group_field"] if key == "labels" else None
-        named_fields = scene["label_field"], group_field
-        given = listed(scene[key])
-        if key == "labels" and not given:
-            if not (isinstance(cube, SpectraTable) and cube.fields):
-                raise ConfigError(NEEDS_LABELS)
-            found.append(_LabelSources([cube], cube, number, *named_fields))
-        on_cube: list[Source] = []
-        found.append(_LabelSources(on_cube, cube, number, *named_fields))
-        for source in given:
-            library = None if source is cube else unplaced_library(source)
-            if library is None:
-                on_cube.append(source)
-            else:
-                own_scene = len(scenes) + len(libraries)
-                found.append(_LabelSources([library], library, own_scene, *named_fields))
-                libraries.append(library)
-    return [each for each in found if each.sources]
+        given = listed(scene["test_labels"]) if for_testing else _training_sources(scene, cube)
+        fields = scene["label_field"], None if for_testing else scene["group_field"]
+        on_cube, own_libraries = _parted_from_libraries(given, cube)
+        if on_cube:
+            found.append(_LabelSources(on_cube, cube, number, *fields))
+        for library in own_libraries:
+            found.append(_LabelSources([library], library, first_library + len(libraries), *fields))
+            libraries.append(library)
+    return found, libraries
 
 
 def _read(task: Task, sources: list[_LabelSources]) -> list[LabelFile]:
@@ -158,9 +177,10 @@ def open_inputs(settings: RunSettings) -> Inputs:
     """No pixel of a cube is read yet."""
     scenes = settings.scenes()
     dataset = _open_dataset(settings, scenes)
-    libraries: list[SpectraTable] = []
-    training = _label_sources("labels", scenes, dataset, libraries)
-    testing = _label_sources("test_labels", scenes, dataset, libraries)
+    count = len(scenes)
+    training, libraries = _label_sources(scenes, dataset, for_testing=False, first_library=count)
+    count += len(libraries)
+    testing, test_libraries = _label_sources(scenes, dataset, for_testing=True, first_library=count)
     config = with_implied_target(settings.config, training[0].sources[0], training[0].onto)
     task = task_for(config)
     registry = ClassRegistry(config.legend, config.rename)
@@ -170,4 +190,5 @@ def open_inputs(settings: RunSettings) -> Inputs:
     if testing:
         test_labels = task.combine(_read(task, testing), registry)
         test_labels = _checked_test_labels(test_labels, labels, config)
-    return Inputs(task, dataset, libraries, labels, test_labels, [file.digest for file in files])
+    digests = [file.digest for file in files]
+    return Inputs(task, dataset, libraries + test_libraries, labels, test_labels, digests)

@@ -21,7 +21,9 @@ from hsi_rvm.workflows.preview import Preview, table_spectra
 from hsi_rvm.workflows.train.validation import Validation
 
 
-class Views(NamedTuple):
+class Glimpse(NamedTuple):
+    """What the report shows of the scenes."""
+
     overview: Overview | None = None  # of the first scene, if that is an image
     spectra: Spectra | None = None
 
@@ -38,7 +40,7 @@ def _free_megabytes(examples: Examples) -> int:
 
 def _table_spectra(examples: Examples) -> Spectra | None:
     """Of the first table that has labels."""
-    for number, scene in enumerate(examples.scenes.scenes):
+    for number, scene in enumerate(examples.scenes):
         labelled = examples.labels.samples.in_scene(number)
         if isinstance(scene, TableScene) and len(labelled):
             return table_spectra(scene.source, scene.match.bands, labelled)
@@ -52,8 +54,8 @@ def write_maps(
     validation: Validation,
     jobs: int | None,
     progress: Progress,
-) -> Views:
-    """One pass over each image gives its map, its test pixels' results, and the report's views."""
+) -> Glimpse:
+    """One pass over each image gives its map, its test pixels' results, and a glimpse of it."""
     predictor = model.predictor
     resources = Resources(jobs, _free_megabytes(examples))
 
@@ -65,13 +67,13 @@ def write_maps(
 
     overview = None
     spectra = None
-    for number, scene in enumerate(examples.scenes.scenes):
+    for number, scene in enumerate(examples.scenes):
         if isinstance(scene, TableScene):
             continue
         if number > 0:
             write(number, scene, [])
             continue
-        overview = Overview(scene.ground, model.legend)
+        overview = Overview(scene.grid, model.legend)
         preview = Preview(scene.source, scene.match.bands, examples.labels.samples.in_scene(0))
         shown = [*predictor.main_products, NOVELTY]
         sinks = [(product.name, overview.sink(product)) for product in shown]
@@ -81,4 +83,4 @@ def write_maps(
         if validation.protocol.test:
             overview.labelled = Samples.joined([overview.labelled, validation.protocol.test])
         spectra = preview.spectra()
-    return Views(overview, spectra or _table_spectra(examples))
+    return Glimpse(overview, spectra or _table_spectra(examples))

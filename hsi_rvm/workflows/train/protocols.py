@@ -37,7 +37,7 @@ def _held_out_unit(config: Config, kind: SampleKind) -> str:
 def _cross_validation(task: Task, examples: Examples) -> Protocol:
     config = task.config
     split = config.split
-    held = examples.ground
+    held = examples.on_common_ground
     if split.block_size:
         held = replace(held, group=squares(held, split.block_size))
     any_class = bool(split.block_size)

@@ -83,19 +83,17 @@ def assess(
     model: Model,
     validation: Validation,
     overview: Overview | None,
-    seconds: dict[str, float],
-) -> Report:
+) -> Results:
     """The overview, if there is one, is also told where the figures apply."""
     results = Results(
         validation.protocol.description,
         model.legend,
         examples.labels.skipped,
         training=_training(model, examples.training.samples),
-        seconds=seconds,
     )
     outcome = validation.outcome()
     if outcome is None:
-        return inputs.task.report(results, model, inputs.test_labels, overview)
+        return results
     if not outcome.is_mapped.any():
         raise HsiRvmError(
             f"None of the test labels is left to use: all are {ON_NODATA}. Check them."
@@ -110,4 +108,4 @@ def assess(
             results = replace(results, applicable_share=float(np.mean(novelty <= bound)))
         if overview:
             overview.applicable_novelty = bound
-    return inputs.task.report(results, model, inputs.test_labels, overview)
+    return results

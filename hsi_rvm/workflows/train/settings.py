@@ -10,8 +10,9 @@ from hsi_rvm.config import Config, SceneSettings
 from hsi_rvm.config_file import load_config
 from hsi_rvm.dataset.dataset import Dataset
 from hsi_rvm.errors import ConfigError
-from hsi_rvm.io.sources import is_path, listed
+from hsi_rvm.io.sources import is_given, is_path, listed
 from hsi_rvm.io.tables.formats import is_samples
+from hsi_rvm.io.tables.table import SpectraTable
 
 _SOURCES = ("cube", "mask", "wavelengths", "white", "dark", "labels", "test_labels", "layer")
 _INHERITED = ("label_field", "group_field", "nodata", "wavelengths", "white", "dark")
@@ -60,33 +61,40 @@ class RunSettings:
             scene |= {key: top[key] for key in _INHERITED if scene[key] is None}
         return scenes
 
+    @property
+    def unrecorded(self) -> list[str]:
+        """The inputs that a config cannot hold: the objects, and how any dataset was opened."""
+        cube = self.objects.get("cube")
+        opened_with = cube.opened_with if isinstance(cube, Dataset) else []
+        return sorted({*self.objects, *opened_with})
+
     def _check_nothing_is_missing(self) -> None:
         lacking = [
             key
             for key in self.config.missing
-            if key not in self.objects and not getattr(self.config, key, None)
+            if key not in self.unrecorded and not is_given(getattr(self.config, key, None))
         ]
         if lacking:
             raise ConfigError(
-                f"The config is of a run that was given {' and '.join(lacking)} as arrays, which "
-                "it cannot hold. Give the same again, or delete its line 'missing'."
+                f"The config is of a run that was given {' and '.join(lacking)} as arrays or open "
+                "objects, which it cannot hold. Give the same again, or delete its line 'missing'."
             )
 
 
-def is_given(value: object) -> bool:
-    """Arrays have no truth value of their own."""
-    is_empty_list = isinstance(value, list | tuple) and not value
-    return value is not None and not is_empty_list
+def _spectra_count(cube: Any) -> int | None:
+    """None unless it is a table that is already in memory."""
+    if isinstance(cube, Dataset):
+        cube = cube.cubes[0]
+    return len(cube) if isinstance(cube, SpectraTable) or is_samples(cube) else None
 
 
 def _parted(given: Arguments) -> tuple[Arguments, Arguments]:
     """What a config can hold, and the objects that it cannot."""
     settings = {}
     objects = {}
-    cube = given.get("cube")
+    spectra = _spectra_count(given.get("cube"))
     for key, value in given.items():
-        labels_spectra = key in ("labels", "test_labels") and is_samples(cube)
-        if labels_spectra and isinstance(value, list) and len(value) == len(given["cube"]):
+        if key in ("labels", "test_labels") and isinstance(value, list) and len(value) == spectra:
             value = np.array(value)  # names of classes, and not of files
         if key in _SOURCES and value is not None and not all(map(is_path, listed(value))):
             objects[key] = value

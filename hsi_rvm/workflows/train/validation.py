@@ -25,7 +25,9 @@ def run_fold(
     head = task.fit_head(examples, fold.train, jobs, progress)
     ids = np.unique(examples.training.samples.target[fold.train])
     unseen = examples.training.take(fold.test)
-    distance = distances(examples.ground.take(fold.test), examples.ground.take(fold.train))
+    distance = distances(
+        examples.on_common_ground.take(fold.test), examples.on_common_ground.take(fold.train)
+    )
     return task.outcome(unseen.samples, head.on_table(unseen.table, ids), distance)
 
 
@@ -63,11 +65,11 @@ class MapTest:
         assert protocol.test is not None
         self.protocol = protocol
         self._task = task
-        self._scenes = examples.scenes.scenes
+        self._scenes = examples.scenes
         self._predictor = model.predictor
         self._jobs = jobs
-        self._samples, ground = in_groups(protocol.test, examples.scenes.grounds)
-        self._distance = distances(ground, examples.ground)
+        self._samples, ground = in_groups(protocol.test, examples.scenes.grids)
+        self._distance = distances(ground, examples.on_common_ground)
         self._found = {
             product.name: np.full((len(product.band_names), len(self._samples)), np.nan)
             for product in (*self._predictor.main_products, NOVELTY)
