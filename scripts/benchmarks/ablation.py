@@ -38,8 +38,15 @@ class Scores(NamedTuple):
     seconds: dict  # of the processor, by trial
 
 
-def scores_without(heuristic, data, draws):
+def warm_up(data):
+    """So that loading the scenes and the compiled code is not timed."""
     logging.disable(logging.WARNING)
+    given = Conditions(data, 1)
+    scene = given.scenes["Salinas-A"]
+    given.on_splits(scene.cube, [scene.random(5, 0)])
+
+
+def scores_without(heuristic, data, draws):
     given = Conditions(data, draws, heuristic.training, heuristic.mapping)
     scores = Scores({}, {})
     with heuristic.patch or nullcontext():
@@ -82,7 +89,7 @@ def main(words, data, draws, jobs):
     needed = {trial for number in numbers for trial in HEURISTICS[number].trials}
     nothing = Heuristic("", tuple(trial for trial in ALL if trial in needed))
     print(markdown(["Heuristic", *COLUMNS, "Most in one case", "Time"], []), end="")
-    with ProcessPoolExecutor(jobs) as pool:
+    with ProcessPoolExecutor(jobs, initializer=warm_up, initargs=(data,)) as pool:
         whole = pool.submit(scores_without, nothing, data, draws)
         found = pool.map(partial(scores_without_number, data=data, draws=draws), numbers)
         for number, without in zip(numbers, found, strict=True):

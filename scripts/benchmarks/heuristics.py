@@ -131,10 +131,12 @@ TEACHING = [
         (*ON_GROUND, trials.cubes),
         patch.object(class_fit, "softened_like", lambda _teacher, expert, *_: expert),
     ),
-    Heuristic("More ridge for large groups", (trials.fields,), constants(GROUP_DISCOUNT=0)),
+    Heuristic(
+        "More ridge for large groups", (trials.squares, trials.fields), constants(GROUP_DISCOUNT=0)
+    ),
     Heuristic(
         "A smoother kernel for large groups",
-        (trials.fields,),
+        (trials.squares, trials.fields),
         patch.object(class_fit, "spectral_recipe", lambda _: defaults.SPECTRAL_EXPERT),
     ),
     Heuristic(

@@ -1,6 +1,6 @@
 """Time hsi-rvm and its peers in one run, and print Markdown. Needs the `bench` extra.
 
-With no PARTS, all run. `classify`, `readers` and `memory` write up to 7 GB under --scratch.
+With no PARTS, all run. Those on large cubes write up to 7 GB under --scratch.
 """
 
 import logging
@@ -14,6 +14,7 @@ from scripts.benchmarks import (
     speed_of_commands,
     speed_of_cubes,
     speed_of_learning,
+    speed_of_library,
     speed_of_products,
 )
 
@@ -28,6 +29,7 @@ PARTS = {
     "commands": speed_of_commands.commands,
     "readers": speed_of_cubes.readers,
     "products": speed_of_products.products,
+    "library": speed_of_library.library,
     "memory": speed_of_cubes.memory,
 }
 

@@ -164,8 +164,8 @@ def layers(given):
     is_tall = rng.random(noise.shape) < 0.5
     woods = replace(pines, truth=(pines.truth == 14) * (1 + is_tall))
     for case, scene, layer in (("noise", pines, noise), ("height", woods, 8 * is_tall + noise)):
-        keywords = {"layer": layer}
-        layered = replace(given, training=keywords, mapping=keywords)
+        keyword = {"layer": layer}
+        layered = replace(given, training=given.training | keyword, mapping=given.mapping | keyword)
         right, _ = layered.on_splits(scene.cube, [scene.random(10, 0)])[0]
         yield "Awkward", f"a layer of {case}", 100 * right.mean()
 
@@ -181,7 +181,7 @@ def _value_scores(case, truth, found):
 
 
 def values(given):
-    """Fractions from 100 measured pixels, and from squares of pure ground."""
+    """Fractions from 100 measured pixels."""
     for name, folder in (("Jasper Ridge", "jasper_ridge"), ("Houston 2018", "houston2018")):
         contents = loadmat(given.data / folder / "scene.mat")
         cube = contents["cube"]
@@ -211,3 +211,17 @@ def mixtures(given):
     everywhere = np.ones_like(is_pure)
     found = mapped.values[everywhere], mapped.uncertainty[everywhere]
     yield from _value_scores("pure labels", [fractions[everywhere]], [found])
+
+
+def few_bands(given):
+    """A class with one label, on a cube of few bands that has white noise."""
+    scene = given.scenes["Salinas-A"]
+    cube = scene.spectra[..., ::8]
+    cube = cube + np.random.default_rng(0).normal(0, 0.03 * cube.mean(), cube.shape)
+    recalls = []
+    for id_ in scene.legend.ids:
+        labels, test = scene.random(20, id_)
+        labels.flat[np.flatnonzero(labels == id_)[1:]] = 0
+        right, _ = given.judged(given.fit(cube, labels), cube, test * (test == id_))
+        recalls.append(right.mean())
+    yield "Awkward", "one label in few bands", 100 * np.mean(recalls)
