@@ -34,7 +34,8 @@ class Canvas:
     def __init__(
         self, products: Iterable[Product], shape: tuple[int, ...], min_confidence: float = 0.0
     ) -> None:
-        self._arrays = [(product, product.blank(shape)) for product in products]
+        self._products = {product.name: product for product in products}
+        self._arrays = {name: product.blank(shape) for name, product in self._products.items()}
         self._min_confidence = min_confidence
         self.totals = Totals()
 
@@ -47,16 +48,17 @@ class Canvas:
             totals = Totals(pixels, pixels, float(confidence.sum(where=valid, dtype=float)))
             sure = valid & (confidence >= self._min_confidence)
         self.totals += totals
-        for product, array in self._arrays:
+        for name, product in self._products.items():
             shown = sure if product.only_where_sure else valid
-            np.copyto(array[:, at], planes[product.name], casting="unsafe", where=shown)
+            np.copyto(self._arrays[name][:, at], planes[name], casting="unsafe", where=shown)
 
     def finished(self) -> dict[str, Array]:
         """Each product's (bands, *shape)."""
-        for product, array in self._arrays:
-            if product.bounds:
-                array.clip(*product.bounds, out=array)
-        return {product.name: array for product, array in self._arrays}
+        for name, array in self._arrays.items():
+            bounds = self._products[name].bounds
+            if bounds:
+                array.clip(*bounds, out=array)
+        return self._arrays
 
 
 def bands_last(arrays: Mapping[str, Array]) -> dict[str, Array]:

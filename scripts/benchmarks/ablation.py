@@ -62,17 +62,18 @@ def scores_without_number(number, data, draws):
     return scores_without(HEURISTICS[number], data, draws)
 
 
-def cells(whole, without):
-    """The mean gain in each column, the greatest in any one case, and the time that it takes."""
+def cells(whole, without, for_speed):
+    """The mean gain in each column, and then the greatest in any one case, or the time saved."""
     gains = {key: whole.points[key] - points for key, points in without.points.items()}
     means = []
     for heading in COLUMNS:
         own = [gain for (column, _), gain in gains.items() if column == heading]
         means.append(f"{np.mean(own):z.1f}" if own else "")
+    if for_speed:
+        seconds = sum(whole.seconds[trial] for trial in without.seconds)
+        return [*means, f"{1 - seconds / sum(without.seconds.values()):z.0%} of the time"]
     column, case = max(gains, key=gains.get)
-    seconds = sum(whole.seconds[trial] for trial in without.seconds)
-    time_taken = seconds / sum(without.seconds.values())
-    return [*means, f"{gains[column, case]:z.1f}: {column}, {case}", f"{time_taken:.2f}"]
+    return [*means, f"{gains[column, case]:z.1f}: {column}, {case}"]
 
 
 @click.command(help=__doc__)
@@ -88,12 +89,13 @@ def main(words, data, draws, jobs):
     ]
     needed = {trial for number in numbers for trial in HEURISTICS[number].trials}
     nothing = Heuristic("", tuple(trial for trial in ALL if trial in needed))
-    print(markdown(["Heuristic", *COLUMNS, "Most in one case", "Time"], []), end="")
+    print(markdown(["Heuristic", *COLUMNS, "Most in one case"], []), end="")
     with ProcessPoolExecutor(jobs, initializer=warm_up, initargs=(data,)) as pool:
         whole = pool.submit(scores_without, nothing, data, draws)
         found = pool.map(partial(scores_without_number, data=data, draws=draws), numbers)
         for number, without in zip(numbers, found, strict=True):
-            row = [HEURISTICS[number].name, *cells(whole.result(), without)]
+            heuristic = HEURISTICS[number]
+            row = [heuristic.name, *cells(whole.result(), without, heuristic.for_speed)]
             print(f"| {' | '.join(row)} |", flush=True)
 
 

@@ -17,7 +17,15 @@ from scripts.benchmarks import trials
 ON_GROUND = (trials.squares, trials.fields, trials.objects, trials.awkward)
 WITH_CONFIDENCE = (*ON_GROUND, trials.unknown, trials.cloud)
 ON_SPECTRA = (*ON_GROUND, trials.tables, trials.values)
-ALL = (*WITH_CONFIDENCE, trials.cubes, trials.tables, trials.layers, trials.values, trials.mixtures)
+ALL = (
+    *WITH_CONFIDENCE,
+    trials.cubes,
+    trials.tables,
+    trials.layers,
+    trials.values,
+    trials.mixtures,
+    trials.few_bands,
+)
 
 
 @dataclass(frozen=True)
@@ -27,6 +35,7 @@ class Heuristic:
     patch: object = None  # under which the product does without it
     training: dict = field(default_factory=dict)  # or keywords of `train` that do so
     mapping: dict = field(default_factory=dict)  # or of `classify`
+    for_speed: bool = False
 
 
 def constants(**values):
@@ -74,7 +83,7 @@ FEATURES = [
     Heuristic("Unit-length spectra", ON_SPECTRA, constants(FEWEST_BANDS_FOR_SHAPE=np.inf)),
     Heuristic(
         "Band noise allows for unit length",
-        ON_GROUND,
+        (*ON_GROUND, trials.few_bands),
         wrapped(space, "_whitened", lambda whitened, *given, **_: whitened(*given)),
     ),
     Heuristic("A least length for dark pixels", ON_SPECTRA, constants(LEAST_LENGTH=1e-4)),
@@ -214,8 +223,15 @@ VALUES = [
     ),
 ]
 FOR_SPEED = [
-    Heuristic("An RVM sees few of its easy rows", (trials.squares,), constants(EASY_SHARE=1.0)),
-    Heuristic("Fewer spectral inputs", (trials.squares,), constants(SPECTRAL_INPUTS=999)),
+    Heuristic(
+        "An RVM sees few of its easy rows",
+        (trials.squares,),
+        constants(EASY_SHARE=1.0),
+        for_speed=True,
+    ),
+    Heuristic(
+        "Fewer spectral inputs", (trials.squares,), constants(SPECTRAL_INPUTS=999), for_speed=True
+    ),
 ]
 CHANCE = Heuristic("*Chance: another seed*", ALL, training={"seed": 1})
 HEURISTICS = [

@@ -201,7 +201,7 @@ def sweeps(scene, settings, results):
     figure.savefig(results.picture("Sweeps"), dpi=80)
 
 
-def ablation(scene, settings, results, published):
+def stages_in_turn(scene, settings, results, published):
     sizes = (
         {"10%": 0.1}
         if settings.get("quick")
@@ -297,7 +297,7 @@ def main(config, cube, labels, label_field, quick, output, overwrite):
         class_separability(scene, settings, results)
         comparison(scene, settings, results)
     sweeps(scenes[0], settings, results)
-    ablation(scenes[0], settings, results, {} if cube else settings["published"])
+    stages_in_turn(scenes[0], settings, results, {} if cube else settings["published"])
 
 
 if __name__ == "__main__":
