@@ -23,6 +23,8 @@ from scripts.common.scenes import Scene, fit, indian_pines, potsdam
 from scripts.common.tables import markdown
 
 NEEDS_DATA = "This part needs --data.\n"
+# Potsdam's classes from 1, by the names of the Berlin library
+POTSDAM_COVER = ("impervious", "impervious", "low vegetation", "tree", "soil", "water")
 
 
 def twenty_a_class(y, regions, rng):
@@ -73,7 +75,7 @@ def library_elsewhere(data):
         np.array(library.fields["level_2"]),
         scene.truth > 0,
     )
-    names = np.array(["", "impervious", "impervious", "low vegetation", "tree", "soil", "water"])
+    names = np.array(["", *POTSDAM_COVER])
     centres = scene.cube.wavelengths[sample_patches(scene.cube).usable()]
     order, truth = np.argsort(centres), names[scene.truth[tested]]
     pixels = [

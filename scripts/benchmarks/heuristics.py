@@ -25,6 +25,7 @@ ALL = (
     trials.values,
     trials.mixtures,
     trials.few_bands,
+    trials.library,
 )
 
 
@@ -196,7 +197,11 @@ CONFIDENCE = [
 OTHER_CUBES = [
     Heuristic("Alignment and the plain model", (trials.cubes,), mapping={"align": False}),
     Heuristic("The plain model", (trials.cubes,), wrapped(Matcher, "_decided", _without_fallback)),
-    Heuristic("Less trust in the plain model", (trials.cubes,), constants(FALLBACK_TRUST=1.0)),
+    Heuristic(
+        "Less trust in the plain model",
+        (trials.cubes, trials.library),
+        constants(FALLBACK_TRUST=1.0),
+    ),
     Heuristic("Rough gains", (trials.cubes,), patch.object(Familiarity, "_rough", lambda *_: None)),
 ]
 VALUES = [

@@ -7,12 +7,16 @@ from pathlib import Path
 from unittest.mock import patch
 
 import numpy as np
-from scipy import ndimage
 from scipy.io import loadmat
 from sklearn.metrics import roc_auc_score
 
-from hsi_rvm import predict
+from hsi_rvm import open_cube, predict
 from hsi_rvm.assess.residuals import Z_90, in_question
+from hsi_rvm.io.labels.cover import combine_fractions
+from hsi_rvm.io.labels.formats import read_files
+from hsi_rvm.io.labels.labels import LabelRequest
+from hsi_rvm.io.labels.registry import ClassRegistry
+from hsi_rvm.legend import Legend
 from hsi_rvm.pipeline.space import FeatureSpace
 from scripts.benchmarks.away_from_labels import (
     calibration_error,
@@ -21,8 +25,8 @@ from scripts.benchmarks.away_from_labels import (
     two_cities,
     with_small_objects,
 )
-from scripts.benchmarks.beyond_classes import twenty_a_class
-from scripts.common.scenes import fit, indian_pines, other_scenes
+from scripts.benchmarks.beyond_classes import POTSDAM_COVER, twenty_a_class
+from scripts.common.scenes import Scene, fit, indian_pines, other_scenes
 
 
 @cache
@@ -200,17 +204,31 @@ def values(given):
         yield from _value_scores(name, truth, found)
 
 
+def _from_pure_labels(given, case, cube, fractions):
+    """`fractions` is (rows, cols, classes), and NaN where they are not known."""
+    is_known = np.isfinite(fractions).all(axis=2)
+    is_pure = is_known & (fractions.max(axis=2) > 0.9)
+    ids = is_pure * (fractions.argmax(axis=2) + 1)
+    labels, _ = Scene(case, cube, ids, None).random(20, 0)
+    mapped = predict(cube, given.fit(cube, labels, fractions=True), uncertainty=True, jobs=1)
+    found = mapped.values[is_known], mapped.uncertainty[is_known]
+    return _value_scores(f"{case} from pure labels", [fractions[is_known]], [found])
+
+
 def mixtures(given):
     """Fractions from labels of pure ground alone."""
     contents = loadmat(given.data / "jasper_ridge" / "scene.mat")
-    fractions = contents["fractions"]
-    is_pure = ndimage.binary_erosion(fractions.max(axis=2) > 0.9, np.ones((1, 2)))
-    pure = replace(given.scenes["Jasper Ridge"], truth=is_pure * (fractions.argmax(axis=2) + 1))
-    model = given.fit(pure.cube, pure.random(20, 0)[0], fractions=True)
-    mapped = predict(pure.cube, model, uncertainty=True, jobs=1)
-    everywhere = np.ones_like(is_pure)
-    found = mapped.values[everywhere], mapped.uncertainty[everywhere]
-    yield from _value_scores("pure labels", [fractions[everywhere]], [found])
+    yield from _from_pure_labels(given, "Jasper Ridge", contents["cube"], contents["fractions"])
+
+    folder = given.data / "berlin_enmap_sim"
+    cube = open_cube(folder / "EnMAP_BerlinUrbanGradient.bsq")
+    request = LabelRequest("Level_1_ID", fractions=True)
+    files = read_files([folder / "LandCov_BerlinUrbanGradient.shp"], cube, request)
+    known = combine_fractions(files, ClassRegistry(Legend())).samples
+    common = known.values[:, (known.values > 0.9).sum(axis=0) > 2]
+    fractions = np.full((*cube.grid.shape, common.shape[1]), np.nan)
+    fractions[known.row, known.col] = common
+    yield from _from_pure_labels(given, "Berlin", cube, fractions)
 
 
 def few_bands(given):
@@ -225,3 +243,13 @@ def few_bands(given):
         right, _ = given.judged(given.fit(cube, labels), cube, test * (test == id_))
         recalls.append(right.mean())
     yield "Awkward", "one label in few bands", 100 * np.mean(recalls)
+
+
+def library(given):
+    """A library's labels on the cube of another city and sensor."""
+    potsdam = given.scenes["Potsdam"]
+    spectra = given.data / "products" / "envi_library" / "library_berlin.sli"
+    model = given.fit(potsdam.cube, spectra, label_field="level_2", with_plain=True)
+    ids = {name: id_ for id_, name in model.legend.names.items()}
+    test = np.array([0, *(ids[name] for name in POTSDAM_COVER)])[potsdam.truth]
+    yield from _scores("Cubes", "a library on Potsdam", [given.judged(model, potsdam.cube, test)])
