@@ -55,12 +55,18 @@ class FeatureSpace:
         return np.asarray(weights / (spread or 1))
 
     def with_layers_scaled(self, features: Array) -> "FeatureSpace":
-        """With the variances that the layers have in these features, which are the labels'."""
-        variances = self.variances.copy()
+        """With the variances that the layers have in these features, which are the labels'.
+
+        A channel that is the same at every label is of no kind, and so gets no weight.
+        """
         in_layers = np.flatnonzero(np.isin(self.kinds, self.layer_kinds))
         found = features[:, in_layers].var(axis=0, dtype=float)
-        variances[in_layers] = np.where(found > _CONSTANT, found, 1)
-        return replace(self, variances=variances)
+        varies = found > _CONSTANT
+        kinds = self.kinds.copy()
+        kinds[in_layers[~varies]] = ""
+        variances = self.variances.copy()
+        variances[in_layers[varies]] = found[varies]
+        return replace(self, kinds=kinds, variances=variances)
 
 
 def planned_context(settings: ContextSettings, usual: ContextPlan) -> ContextPlan | None:

@@ -132,3 +132,14 @@ def test_a_dataset_in_the_wrong_place_is_named(scene, model):
             function(Dataset(scene.cube))
     with pytest.raises(HsiRvmError, match="one by one"):
         Dataset(["a.tif", "b.tif"])
+
+
+def test_a_layer_that_is_level_at_every_label_is_ignored(scene):
+    labels = scene.sparse * (np.arange(90) < 40)
+    level = np.zeros(scene.truth.shape)
+    model = fit(Dataset(scene.cube, layer=level), labels)
+    towering = level + 3000 * (np.arange(90) >= 45)
+    np.testing.assert_array_equal(
+        probabilities(scene.cube, model, layer=towering),
+        probabilities(scene.cube, model, layer=level),
+    )
