@@ -16,7 +16,7 @@ from typing import NamedTuple
 import click
 import numpy as np
 
-from scripts.benchmarks.heuristics import ALL, HEURISTICS, Heuristic
+from scripts.benchmarks.heuristics import HEURISTICS, Heuristic
 from scripts.benchmarks.trials import Conditions
 from scripts.common.tables import markdown
 
@@ -53,7 +53,7 @@ def scores_without(heuristic, data, draws):
         for trial in heuristic.trials:
             started = time.process_time()
             scores.points.update({(column, case): points for column, case, points in trial(given)})
-            scores.seconds[trial.__name__] = time.process_time() - started
+            scores.seconds[trial] = time.process_time() - started
     return scores
 
 
@@ -62,16 +62,16 @@ def scores_without_number(number, data, draws):
     return scores_without(HEURISTICS[number], data, draws)
 
 
-def cells(whole, without, for_speed):
+def cells(whole, without, hastens):
     """The mean gain in each column, and then the greatest in any one case, or the time saved."""
     gains = {key: whole.points[key] - points for key, points in without.points.items()}
     means = []
     for heading in COLUMNS:
         own = [gain for (column, _), gain in gains.items() if column == heading]
         means.append(f"{np.mean(own):z.1f}" if own else "")
-    if for_speed:
-        seconds = sum(whole.seconds[trial] for trial in without.seconds)
-        return [*means, f"{1 - seconds / sum(without.seconds.values()):z.0%} of the time"]
+    if hastens:
+        saved = 1 - whole.seconds[hastens] / without.seconds[hastens]
+        return [*means, f"{saved:z.0%} of the time: {hastens.__name__.replace('_', ' ')}"]
     column, case = max(gains, key=gains.get)
     return [*means, f"{gains[column, case]:z.1f}: {column}, {case}"]
 
@@ -88,14 +88,14 @@ def main(words, data, draws, jobs):
         if not words or any(word.lower() in heuristic.name.lower() for word in words)
     ]
     needed = {trial for number in numbers for trial in HEURISTICS[number].trials}
-    nothing = Heuristic("", tuple(trial for trial in ALL if trial in needed))
+    nothing = Heuristic("", tuple(needed))
     print(markdown(["Heuristic", *COLUMNS, "Most in one case"], []), end="")
     with ProcessPoolExecutor(jobs, initializer=warm_up, initargs=(data,)) as pool:
         whole = pool.submit(scores_without, nothing, data, draws)
         found = pool.map(partial(scores_without_number, data=data, draws=draws), numbers)
         for number, without in zip(numbers, found, strict=True):
             heuristic = HEURISTICS[number]
-            row = [heuristic.name, *cells(whole.result(), without, heuristic.for_speed)]
+            row = [heuristic.name, *cells(whole.result(), without, heuristic.hastens)]
             print(f"| {' | '.join(row)} |", flush=True)
 
 

@@ -36,7 +36,7 @@ class Heuristic:
     patch: object = None  # under which the product does without it
     training: dict = field(default_factory=dict)  # or keywords of `train` that do so
     mapping: dict = field(default_factory=dict)  # or of `classify`
-    for_speed: bool = False
+    hastens: object = None  # the trial whose time it is there to save, if any
 
 
 def constants(**values):
@@ -232,10 +232,13 @@ FOR_SPEED = [
         "An RVM sees few of its easy rows",
         (trials.squares,),
         constants(EASY_SHARE=1.0),
-        for_speed=True,
+        hastens=trials.squares,
     ),
     Heuristic(
-        "Fewer spectral inputs", (trials.squares,), constants(SPECTRAL_INPUTS=999), for_speed=True
+        "Fewer spectral inputs",
+        (trials.squares, trials.large_map),
+        constants(SPECTRAL_INPUTS=999),
+        hastens=trials.large_map,
     ),
 ]
 CHANCE = Heuristic("*Chance: another seed*", ALL, training={"seed": 1})

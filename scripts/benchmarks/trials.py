@@ -10,7 +10,7 @@ import numpy as np
 from scipy.io import loadmat
 from sklearn.metrics import roc_auc_score
 
-from hsi_rvm import open_cube, predict
+from hsi_rvm import classify, open_cube, predict
 from hsi_rvm.assess.residuals import Z_90, in_question
 from hsi_rvm.io.labels.cover import combine_fractions
 from hsi_rvm.io.labels.formats import read_files
@@ -253,3 +253,13 @@ def library(given):
     ids = {name: id_ for id_, name in model.legend.names.items()}
     test = np.array([0, *(ids[name] for name in POTSDAM_COVER)])[potsdam.truth]
     yield from _scores("Cubes", "a library on Potsdam", [given.judged(model, potsdam.cube, test)])
+
+
+def large_map(given):
+    """Only its time counts."""
+    pines = given.scenes["Indian Pines"]
+    model = given.fit(pines.cube, pines.random(10, 0)[0], preset="spectral")
+    large = np.tile(pines.spectra.astype(np.int16), (6, 6, 1))
+    for _ in range(12):
+        classify(large, model, jobs=1)
+    return ()
