@@ -14,7 +14,7 @@ from hsi_rvm.dataset.ground import in_groups
 from hsi_rvm.dataset.scene_set import SceneSet
 from hsi_rvm.io.labels.labels import Labels, describe_skipped
 from hsi_rvm.pipeline.training_set import TrainingSet
-from hsi_rvm.progress import Progress
+from hsi_rvm.progress import Progress, stop_if_cancelled
 from hsi_rvm.regions import squares
 from hsi_rvm.samples import Samples
 
@@ -103,6 +103,7 @@ def read_examples(
     testable, walked = _testable_and_walked(scenes, labelled.take(wanted), config.seed)
     table, unlabelled = scenes.features(labelled.take(wanted), walked, jobs, progress)
 
+    stop_if_cancelled()
     usable = np.zeros(len(labelled), bool)
     usable[wanted] = table.valid
     on_nodata = np.zeros(len(labelled), bool)
@@ -116,6 +117,7 @@ def read_examples(
     spare = ~on_nodata
     spare[rows] = False
     samples, common = in_groups(labelled.take(rows), scenes.grids)
+    stop_if_cancelled()
     read = np.searchsorted(wanted, rows)  # their places among the candidates, and so in the table
     training = TrainingSet(samples, table.take(read), unlabelled)
     return Examples(scenes, kind, labels, training, common, testable[read], labelled.take(spare))

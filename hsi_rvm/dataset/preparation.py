@@ -26,6 +26,7 @@ from hsi_rvm.io.tables.table import SpectraTable
 from hsi_rvm.model.scenes import ImageScene, Scene, TableScene
 from hsi_rvm.pipeline.familiarity import fit_familiarity
 from hsi_rvm.pipeline.space import fit_space
+from hsi_rvm.progress import stop_if_cancelled
 from hsi_rvm.samples import Samples
 
 log = logging.getLogger(__name__)
@@ -105,6 +106,7 @@ def prepare_scenes(
     images = sum(isinstance(source, Cube) for source in sources)
     samples = [_sample(source, images) for source in sources]
     used, dropped = select_bands(samples, config)
+    stop_if_cancelled()
     sensor = Sensor.of(samples[0], used)
     matches = [BandMatch(used, sensor.gains, sensor.offsets)]
     parts = [SceneSpectra.of(samples[0], matches[0])]
@@ -122,6 +124,7 @@ def prepare_scenes(
     spectra = SceneSpectra.joined(parts)
     del samples, parts  # they are large
     space = fit_space(spectra, config.whitening, layers, context)
+    stop_if_cancelled()
     pixels = PixelFeatures(scenes, space, config.seed, valid_share)
     return SceneSet(scenes, sensor, dropped, space, fit_familiarity(spectra), pixels)
 

@@ -62,6 +62,7 @@ def _moments(spectra: Array, valid: Array, step: int) -> tuple[Array, Array, Arr
 
 def leading_components(covariance: Array, noise: Array | None, count: int) -> Components:
     """The directions of most variance, each scaled to unit noise, or else to unit length."""
+    stop_if_cancelled()
     bands = len(covariance)
     wanted = max(bands - count, 0), bands - 1
     variances, vectors = linalg.eigh(covariance, noise, subset_by_index=wanted)

@@ -18,15 +18,20 @@ def write_report(
     folder: Path, report: Report, overview: Overview | None, spectra: Spectra | None
 ) -> None:
     """Write those of REPORT_FILES that there is something to put in."""
-    from hsi_rvm.report.page import render_report  # Matplotlib is slow to import
-    from hsi_rvm.report.panels import save_panels
-    from hsi_rvm.report.pictures import framed
-
+    stop_if_cancelled()
     metrics = json.dumps(report.metrics(), indent=2)
     (folder / "metrics.json").write_text(metrics + "\n", encoding="utf-8")
     write_csv(folder / "summary.csv", (report.headline() | report.details()).items())
     for name, rows in report.csv_files().items():
         write_csv(folder / name, rows)
+    # Matplotlib is slow to import, so it comes late and in two steps.
+    stop_if_cancelled()
+    from hsi_rvm.report.pictures import framed
+
+    stop_if_cancelled()
+    from hsi_rvm.report.page import render_report
+    from hsi_rvm.report.panels import save_panels
+
     stop_if_cancelled()
     pictures = []
     if overview:

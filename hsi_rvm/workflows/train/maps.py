@@ -11,7 +11,7 @@ from hsi_rvm.model.head import NOVELTY
 from hsi_rvm.model.matched import MatchedModel
 from hsi_rvm.model.model import Model
 from hsi_rvm.model.scenes import ImageScene, TableScene
-from hsi_rvm.progress import Progress
+from hsi_rvm.progress import Progress, stop_if_cancelled
 from hsi_rvm.report.overview import Overview, Spectra
 from hsi_rvm.samples import Samples
 from hsi_rvm.workflows.classify.mapping import Destinations, map_cube
@@ -64,6 +64,7 @@ def write_maps(
         sinks = validation.sinks(number) + more_sinks
         destinations = Destinations(files, sinks, origin_tags(model, scene.source, MapSettings()))
         map_cube(MatchedModel(predictor, scene), destinations, resources, progress)
+        stop_if_cancelled()
 
     overview = None
     spectra = None
