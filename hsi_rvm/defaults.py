@@ -135,6 +135,7 @@ FLATTENING = {"decay": 2.0, "furthest": 8.0}  # of probabilities, beyond that no
 USUAL_INVERSE_TEMPERATURE = 0.8
 IMAGINARY_GROUPS = 10.0  # that vote for the usual temperature, since a few real ones tell little
 FALLBACK_TRUST = 0.75  # about a quarter of its skill is lost on another sensor
+FALLBACK_TOLERANCE = 2.0  # there every spectrum is somewhat novel, and only the furthest count
 ERROR_BARS = {"growth": 2.0, "furthest": 30.0, "pure_variance": 0.003}
 
 # Labels

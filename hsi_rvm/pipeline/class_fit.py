@@ -110,6 +110,6 @@ def fit_classes(fit: Fit, trust: float = 1.0) -> Fitted:
 def fit_plain_classes(fit: Fit, metric: Metric) -> Fitted:
     """A smooth expert on a few plain principal components, which other sensors disturb least."""
     view = plain_view(fit.space, fit.features, metric)
-    plan = _plan(fit, view, defaults.PLAIN_EXPERT).with_radius(fit)
+    plan = _plan(fit, view, defaults.PLAIN_EXPERT).with_radius(fit, defaults.FALLBACK_TOLERANCE)
     head, machines = _fit_head(fit, [plan], (), defaults.FALLBACK_TRUST)
     return Fitted(head, machines, metric, {})

@@ -41,10 +41,10 @@ class ExpertPlan:
         nearest = np.minimum.reduceat(gaps, self.prototypes.starts[:-1])
         return np.asarray(nearest / self.prototypes.radius**2)
 
-    def with_radius(self, fit: Fit) -> "ExpertPlan":
+    def with_radius(self, fit: Fit, tolerance: float = 1.0) -> "ExpertPlan":
         """With the radius that few labels lie beyond, when their own group is not counted."""
         by_class = self.held_out_distances(fit.training, fit.rows, fit.training.samples.group)
         bound = float(np.quantile(by_class.min(axis=0), defaults.FAMILIAR_SHARE))
         least = 1e-4 * float(self.prototypes.vectors.var(axis=0).sum()) + 1e-12
-        radius = float(np.sqrt(max(bound, least)))
+        radius = float(np.sqrt(max(bound, least))) * tolerance
         return replace(self, prototypes=replace(self.prototypes, radius=radius))

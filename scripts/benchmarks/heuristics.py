@@ -202,6 +202,11 @@ OTHER_CUBES = [
         (trials.cubes, trials.library),
         constants(FALLBACK_TRUST=1.0),
     ),
+    Heuristic(
+        "The plain model bears more novelty",
+        (trials.cubes, trials.noisier),
+        constants(FALLBACK_TOLERANCE=1.0),
+    ),
     Heuristic("Rough gains", (trials.cubes,), patch.object(Familiarity, "_rough", lambda *_: None)),
 ]
 VALUES = [

@@ -263,3 +263,12 @@ def large_map(given):
     for _ in range(12):
         classify(large, model, jobs=1)
     return ()
+
+
+def noisier(given):
+    """The training scene, as a much noisier sensor would see it."""
+    pines = given.scenes["Indian Pines"]
+    labels, test = pines.random(0.1, 0)
+    model = given.fit(pines.spectra, labels, with_plain=True)
+    noisy = pines.spectra + np.random.default_rng(0).normal(0, 150, pines.spectra.shape)
+    yield from _scores("Cubes", "a noisier sensor", [given.judged(model, noisy, test)])

@@ -4,6 +4,7 @@ import numpy as np
 import pytest
 from indian_pines import CUBE, TEST, TRUTH
 from scipy import ndimage
+from sklearn.metrics import balanced_accuracy_score
 
 from hsi_rvm import HsiRvmError, classify, open_cube
 
@@ -64,8 +65,13 @@ def test_a_much_noisier_sensor_falls_back_on_the_plain_model(pines_model):
         classify(noisy, pines_model, confidence=True, align=each) for each in (True, False)
     )
     accuracy = (result.classes == TRUTH)[TEST].mean()
-    assert result.summary.fallback and accuracy > (plain.classes == TRUTH)[TEST].mean() + 0.1
-    assert abs(result.confidence[TEST].mean() - accuracy) < 0.15
+    assert result.summary.fallback
+    assert abs(result.confidence[TEST].mean() - accuracy) < 0.08
+    # By class, since a model that is lost may paint everything as the largest one.
+    ours, unaided = (
+        balanced_accuracy_score(TRUTH[TEST], each.classes[TEST]) for each in (result, plain)
+    )
+    assert ours > unaided + 0.1
 
 
 def test_an_aligned_map_does_not_depend_on_the_blocks(pines_model):
