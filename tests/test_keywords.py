@@ -12,6 +12,7 @@ import hsi_rvm
 from hsi_rvm import Dataset, HsiRvmError, MatchedModel, Model, classify, train
 from hsi_rvm.cli.main import cli
 from hsi_rvm.config import Config
+from hsi_rvm.io.opening import OPENING_KEYWORDS
 
 COMMANDS = ["train", "classify", "predict", "evaluate", "suggest", "sample", "info"]
 PUBLIC = {
@@ -84,3 +85,8 @@ def test_results_have_short_reprs(scene):
 
 def test_the_package_says_that_it_is_typed():
     assert (files("hsi_rvm") / "py.typed").is_file()
+
+
+def test_a_dataset_and_a_scene_take_all_that_opens_a_cube():
+    for function in (hsi_rvm.open_cube, Dataset):
+        assert [each.name for each in parameters(function)[1:]] == list(OPENING_KEYWORDS)

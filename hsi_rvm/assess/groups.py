@@ -77,8 +77,8 @@ def independent_groups(samples: Samples, ground: Samples | None = None) -> Array
     return connected(len(samples), np.hstack(pairs))
 
 
-def grouped(samples: Samples, ground: Samples | None = None) -> Samples:
-    return replace(samples, group=independent_groups(samples, ground))
+def grouped(samples: Samples) -> Samples:
+    return replace(samples, group=independent_groups(samples))
 
 
 def groups_per_class(samples: Samples) -> Array:

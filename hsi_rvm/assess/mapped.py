@@ -46,6 +46,5 @@ class AreaTally:
             return MappedAreas(pixels, None)
         if self.pixel_areas.hectares.ndim:
             return MappedAreas(pixels, spread @ self._hectares)
-        return MappedAreas(
-            pixels, pixels * self.pixel_areas.hectares
-        )  # free of a long sum's rounding
+        hectares = pixels * self.pixel_areas.hectares  # free of a long sum's rounding
+        return MappedAreas(pixels, hectares)

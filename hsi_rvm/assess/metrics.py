@@ -2,7 +2,6 @@
 
 from dataclasses import dataclass
 from functools import cached_property
-from math import erfc, sqrt
 
 import numpy as np
 
@@ -111,11 +110,3 @@ class Reliability:
     @property
     def expected_error(self) -> float:
         return float(np.average(np.abs(self.confidence - self.accuracy), weights=self.pixels))
-
-
-def mcnemar(first_right: Array, second_right: Array) -> tuple[float, float]:
-    """McNemar's z, positive if the first method is the better, and its two-sided p."""
-    wins = (first_right & ~second_right).sum()
-    losses = (second_right & ~first_right).sum()
-    z = float(wins - losses) / sqrt(max(wins + losses, 1))
-    return z, erfc(abs(z) / sqrt(2))

@@ -28,6 +28,8 @@ from hsi_rvm.keywords import checks_keywords
 
 log = logging.getLogger(__name__)
 
+OPENING_KEYWORDS = ("nodata", "mask", "wavelengths", "white", "dark", "keep_clouds", "layer")
+
 
 def open_spectral(
     source: Source, labels: bool | None = False, bands: int | None = None

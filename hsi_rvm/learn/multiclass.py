@@ -1,4 +1,4 @@
-"""Several classes from binary rvms: one-vs-rest, and one-vs-one with pairwise coupling."""
+"""Several classes from binary RVMs: one-vs-rest, and one-vs-one with pairwise coupling."""
 
 from itertools import combinations
 

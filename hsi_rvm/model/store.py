@@ -15,7 +15,7 @@ from hsi_rvm import limits
 from hsi_rvm.arrays import Array
 from hsi_rvm.errors import HsiRvmError
 from hsi_rvm.io.outputs.staging import check_outputs, staged
-from hsi_rvm.io.sources import FilePath
+from hsi_rvm.io.sources import FilePath, is_path
 from hsi_rvm.keywords import checks_keywords
 from hsi_rvm.model.migrations import MIGRATIONS
 from hsi_rvm.model.model import Model
@@ -163,4 +163,8 @@ def as_model(model: Model | FilePath) -> tuple[Model, list[Path]]:
     """The model, and the file that it came from if there is one."""
     if isinstance(model, Model):
         return model, []
+    if not is_path(model):
+        raise HsiRvmError(
+            f"The model is {model!r:.80}. Give a Model, such as run.model, or a path."
+        )
     return load_model(model), [model_file(model)]

@@ -54,11 +54,10 @@ def held_out_trials(fit: Fit, plans: list[ExpertPlan], with_smoothing: bool) -> 
         """For rows[own], each without its one of these groups."""
         opinions = [planar(_probabilities(ridge.scores(groups[rows])[own])) for ridge in ridges]
         distances = [plan.held_out_distances(training, rows[own], groups) for plan in plans]
+        smoothed = _smoothed(fit, plans[0].view, ridges[0], groups, own) if with_smoothing else []
         evidence = Evidence(
             spectral=opinions[0],
-            smoothed=_smoothed(fit, plans[0].view, ridges[0], groups, own)
-            if with_smoothing
-            else [],
+            smoothed=smoothed,
             context=opinions[1] if len(plans) > 1 else None,
             distances=distances[0],
             novelty=distances[-1].min(axis=0),

@@ -5,7 +5,7 @@ from pathlib import Path
 
 import numpy as np
 
-from hsi_rvm.assess.groups import independent_groups
+from hsi_rvm.assess.groups import grouped
 from hsi_rvm.assess.pairing import unpaired
 from hsi_rvm.config import Config
 from hsi_rvm.errors import HsiRvmError
@@ -107,6 +107,6 @@ def read_reference(
         sampling = sampling._replace(protocol=_TRAINED_IT)
     samples = labels.samples
     # The points of a random sample are independent, however near they lie.
-    groups = np.arange(len(samples)) if strata else independent_groups(samples)
-    labels = replace(labels, samples=replace(samples, group=groups))
+    samples = replace(samples, group=np.arange(len(samples))) if strata else grouped(samples)
+    labels = replace(labels, samples=samples)
     return Reference(labels, _stated_legend(file), sampling, training, trained_the_map)

@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from hsi_rvm import limits
-from hsi_rvm.arrays import Array
+from hsi_rvm.arrays import Array, ranks_within
 from hsi_rvm.assess.mapped import AreaTally
 from hsi_rvm.assess.stratified import allocate
 from hsi_rvm.errors import HsiRvmError
@@ -33,8 +33,7 @@ class _Drawn(NamedTuple):
 def _first_to_arrive(drawn: _Drawn, points: Array) -> _Drawn:
     """In each stratum, at most its number of points, in order of their waits."""
     ordered = drawn.take(np.lexsort((drawn.waits, drawn.strata)))
-    rank = np.arange(len(ordered.strata)) - np.searchsorted(ordered.strata, ordered.strata)
-    return ordered.take(rank < points[ordered.strata])
+    return ordered.take(ranks_within(ordered.strata) < points[ordered.strata])
 
 
 def _draw(

@@ -1,5 +1,7 @@
 """The five methods that the paper compares, as scikit-learn estimators with the same tuning."""
 
+from math import erfc, sqrt
+
 import numpy as np
 from sklearn.base import BaseEstimator, ClassifierMixin
 from sklearn.decomposition import PCA
@@ -61,3 +63,11 @@ def separability(Z, y):
     within = np.linalg.norm(Z - means[own], axis=1)
     between = np.linalg.norm(means[:, None] - means, axis=2)[np.triu_indices(len(ids), 1)]
     return between.mean() / within.mean(), means[own].var(axis=0).sum() / np.mean(within**2)
+
+
+def mcnemar(first_right, second_right):
+    """McNemar's z, positive if the first method is the better, and its two-sided p."""
+    wins = (first_right & ~second_right).sum()
+    losses = (second_right & ~first_right).sum()
+    z = float(wins - losses) / sqrt(max(wins + losses, 1))
+    return z, erfc(abs(z) / sqrt(2))

@@ -16,7 +16,6 @@ from sklearn.model_selection import GridSearchCV, StratifiedKFold
 from sklearn.preprocessing import StandardScaler
 
 from hsi_rvm import HsiRvmError, train
-from hsi_rvm.assess.metrics import mcnemar
 from hsi_rvm.config_file import load_config
 from hsi_rvm.io.csv_files import write_csv
 from hsi_rvm.learn.kernels import Kernel, typical_distance
@@ -26,7 +25,7 @@ from scripts.common.peers import svm_on_features
 from scripts.common.scenes import ROOT, Scene, confusion
 from scripts.common.tables import markdown, spread
 from scripts.common.timing import timed
-from scripts.paper.methods import METHODS, REDUCERS, Method, fit_reducer, separability
+from scripts.paper.methods import METHODS, REDUCERS, Method, fit_reducer, mcnemar, separability
 
 NO_TEACHER = {"teacher": {"enabled": False}}
 STAGES = {

@@ -7,8 +7,9 @@ from random_samples import seeds
 from scipy import stats
 from sklearn import metrics
 
-from hsi_rvm.assess.metrics import Confusion, Reliability, mcnemar
+from hsi_rvm.assess.metrics import Confusion, Reliability
 from hsi_rvm.legend import UNCLASSIFIED
+from scripts.paper.methods import mcnemar
 
 IDS = np.array([0, 3, 10, 400])
 

@@ -128,3 +128,8 @@ def test_model_files(name):
             data.tofile("m.npz")
         outcomes.add(survives(lambda path: classify(cube, load_model(path)), "m.npz"))
     assert outcomes == {True, False}
+
+
+def test_what_is_no_model_is_named(scene, model):
+    with pytest.raises(HsiRvmError, match=r"MatchedModel.*Give a Model"):
+        classify(scene.cube, model.match(scene.cube))

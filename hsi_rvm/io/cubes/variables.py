@@ -59,6 +59,13 @@ class Variable:
 Variables = Mapping[str, Variable]
 
 
+def coordinate_along(variable: Variable, others: Variables, axis: int) -> Variable | None:
+    for each in others.values():
+        if each.name == variable.dimensions[axis] and each.shape == (variable.shape[axis],):
+            return each
+    return None
+
+
 def text(value: Any) -> str:
     """An attribute or small dataset, which may be bytes, or an array of one string."""
     first = np.ravel(value)[0] if np.size(value) else ""

@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 
 from hsi_rvm.errors import HsiRvmError
 from hsi_rvm.io.cubes.formats import open_raster
-from hsi_rvm.io.opening import as_image, open_cube
+from hsi_rvm.io.opening import OPENING_KEYWORDS, as_image, open_cube
 from hsi_rvm.io.outputs.formats import WRITERS
 from hsi_rvm.io.outputs.staging import check_outputs
 from hsi_rvm.io.sources import locate
@@ -23,7 +23,7 @@ from hsi_rvm.workflows.classify.summary import Summary
 
 log = logging.getLogger(__name__)
 
-_OPENING = ("nodata", "mask", "white", "dark", "keep_clouds", "layer")
+
 _EXTRAS = ("probabilities", "confidence", "uncertainty")
 
 
@@ -76,7 +76,7 @@ def _made_alike(cube: str, model: Model, paths: list[Path], options: dict[str, A
     """For each of these files that exists, whether this model made it from this cube."""
     if paths[-1].suffix.lower() in (".gpkg", ".csv"):
         raise HsiRvmError("Only a raster records what it was made from. Leave out --skip-existing.")
-    opened = open_cube(cube, **{key: options[key] for key in _OPENING if key in options})
+    opened = open_cube(cube, **{key: options[key] for key in OPENING_KEYWORDS if key in options})
     settings = MapSettings(**{key: options[key] for key in MapSettings._fields if key in options})
     wanted = origin_tags(model, as_image(opened, "Write its results to a .csv file."), settings)
     made = [open_raster(path, labels=True).tags for path in paths if path.exists()]

@@ -13,15 +13,13 @@ from hsi_rvm.io.cubes.cube import Cube
 from hsi_rvm.io.labels.formats import read_files, unplaced_library
 from hsi_rvm.io.labels.labels import LabelFile, Labels
 from hsi_rvm.io.labels.registry import ClassRegistry
-from hsi_rvm.io.opening import open_cube
+from hsi_rvm.io.opening import OPENING_KEYWORDS, open_cube
 from hsi_rvm.io.sources import Source, is_given, is_path, is_vector, listed
 from hsi_rvm.io.tables.formats import is_samples
 from hsi_rvm.io.tables.table import SpectraTable
 from hsi_rvm.tasks.choice import task_for, with_implied_target
 from hsi_rvm.tasks.task import Task
 from hsi_rvm.workflows.train.settings import NEEDS_LABELS, Arguments, RunSettings
-
-_OPENING = ("nodata", "mask", "wavelengths", "white", "dark", "layer")
 
 
 @dataclass(frozen=True, eq=False)
@@ -68,7 +66,7 @@ def _is_table(cube: Source, labels: list[Source]) -> bool:
     )
 
 
-def _open_scene(scene: Arguments, keep_clouds: bool) -> Cube | SpectraTable:
+def _open_scene(scene: Arguments) -> Cube | SpectraTable:
     cube = scene["cube"]
     if cube is None:
         raise ConfigError(NEEDS_LABELS)
@@ -76,14 +74,12 @@ def _open_scene(scene: Arguments, keep_clouds: bool) -> Cube | SpectraTable:
         raise ConfigError("A dataset holds the cubes of all scenes. Give it as `cube`, at the top.")
     if _is_table(cube, listed(scene["labels"])):
         cube = SpectraTable.of(cube)
-    return open_cube(cube, keep_clouds=keep_clouds, **{key: scene[key] for key in _OPENING})
+    return open_cube(cube, **{key: scene[key] for key in OPENING_KEYWORDS})
 
 
-def _check_fits(dataset: Dataset, scenes: list[Arguments], config: Config) -> None:
+def _check_fits(dataset: Dataset, scenes: list[Arguments]) -> None:
     """Its cubes are open already, so nothing may say how to open them."""
-    given = [key for key in _OPENING if any(is_given(scene[key]) for scene in scenes)]
-    if config.keep_clouds:
-        given.append("keep_clouds")
+    given = [key for key in OPENING_KEYWORDS if any(is_given(scene[key]) for scene in scenes)]
     if given:
         raise ConfigError(
             f"The dataset is open already. Give {' and '.join(given)} only to `Dataset`, and not "
@@ -102,9 +98,9 @@ def _check_fits(dataset: Dataset, scenes: list[Arguments], config: Config) -> No
 def _open_dataset(settings: RunSettings, scenes: list[Arguments]) -> Dataset:
     given = settings.objects.get("cube")
     if isinstance(given, Dataset):
-        _check_fits(given, scenes, settings.config)
+        _check_fits(given, scenes)
         return given
-    return Dataset(*(_open_scene(scene, settings.config.keep_clouds) for scene in scenes))
+    return Dataset(*map(_open_scene, scenes))
 
 
 def _training_sources(scene: Arguments, cube: Cube | SpectraTable) -> list[Source]:

@@ -52,13 +52,13 @@ class RunSettings:
         top = {key: getattr(config, key) for key in SceneSettings.model_fields} | self.objects
         scene_objects = self.objects.get("scenes") or [{}] * len(config.scenes)
         scenes = [dict(each) | own for each, own in zip(config.scenes, scene_objects, strict=True)]
-        has_top = any(is_given(top[key]) for key in _OF_ONE_SCENE)
-        if isinstance(top["cube"], Dataset):  # its cubes are those of all the scenes
-            has_top = any(is_given(top[key]) for key in _OF_ONE_SCENE if key != "cube")
-        if has_top or not scenes:
+        # A dataset's cubes are those of all the scenes.
+        given = [top[key] for key in _OF_ONE_SCENE if not isinstance(top[key], Dataset)]
+        if any(map(is_given, given)) or not scenes:
             scenes.insert(0, top)
         for scene in scenes:
             scene |= {key: top[key] for key in _INHERITED if scene[key] is None}
+            scene["keep_clouds"] = config.keep_clouds
         return scenes
 
     @property

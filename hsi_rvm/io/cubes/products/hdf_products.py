@@ -117,9 +117,8 @@ def _neon(file: Container, variable: Variable) -> Cube:
     for number in (1, 2):
         absorbed = file.groups[variable.group].get(f"band_window_{number}_nanometers")
         if absorbed is not None and bands.wavelengths is not None:
-            within = (bands.wavelengths >= np.min(absorbed)) & (
-                bands.wavelengths <= np.max(absorbed)
-            )
+            centres = bands.wavelengths
+            within = (centres >= np.min(absorbed)) & (centres <= np.max(absorbed))
             bands = replace(bands, good=bands.good & ~within)
     place = f"{variable.group}/Metadata/Coordinate_System"
     if f"{place}/Map_Info" not in file.variables:
