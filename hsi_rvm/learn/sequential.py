@@ -21,6 +21,8 @@ _PATIENCE = 3  # rounds without better evidence
 _WAVES = (48, 64, 64)  # bases put in by each round of `_seed`
 _BROAD = 5e-3  # the seeds' alpha, for a basis whose values vary by about 1
 _LEAST_VARIANCE = 1e-12
+# With few features, bases are near copies. Under a broader prior, rounding swamps their posterior.
+_MOST_VARIANCE = 1e10
 
 
 def shortlist(ratio: Array, homes: Array, active: Array) -> Array:
@@ -146,6 +148,7 @@ def _propose(problem: Problem, state: State, round_: int, tol: float) -> tuple[S
     if not (np.isfinite(gain) and np.abs(variance).max() < 1e100 and np.abs(quality).max() < 1e100):
         return Start(state.active, state.alpha, state.mean), 0.0  # rounding overtook the updates
     kept = variance > 0
+    variance = variance.clip(max=_MOST_VARIANCE)
     return Start(chosen[kept], 1 / variance[kept], (variance * quality)[kept]), gain
 
 

@@ -4,9 +4,11 @@ import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
+from indian_pines import CUBE, DRAWN, TEST, TRUTH
 from random_samples import seeds
 from scipy.stats import multivariate_normal
 
+from hsi_rvm import classify, train
 from hsi_rvm.learn import screening, sequential
 from hsi_rvm.learn.problem import Problem, Start
 
@@ -61,3 +63,10 @@ def test_screening_equals_the_statistics(seed):
     ratio = screening.ranked(*problem_and_state(columns, targets, variance), 0)
     S, Q = recomputed(columns, targets, variance)
     np.testing.assert_allclose(ratio, Q**2 / np.diag(S), rtol=1e-6, atol=1e-9)
+
+
+@pytest.mark.parametrize("bands", [[10], [5, 30], [8, 18, 30]])
+def test_a_cube_of_few_bands_whose_bases_are_near_copies(bands):
+    cube = CUBE[..., bands]
+    result = classify(cube, train(cube, TRUTH * DRAWN, validate=False).model, confidence=True)
+    assert np.isfinite(result.confidence).all() and (result.classes == TRUTH)[TEST].mean() > 0.4
