@@ -49,6 +49,65 @@ class Mosaic(NamedTuple):
     least_fill: float  # a region that fills less of its bounding box was not drawn as one polygon
 
 
+class Fallback(NamedTuple):
+    """What the plain model's confidence allows for another sensor."""
+
+    trust: float  # the most that a pixel may get
+    tolerance: float  # it falls only beyond this many times the distance of held-out labels
+
+
+class NoveltyPlan(NamedTuple):
+    """The sizes are small, since every pixel of a cube pays for them."""
+
+    large: tuple[int, int]  # inputs, and labels that stand for all: beside a context expert,
+    small: tuple[int, int]  # and in a quicker model
+    centres: int  # of the scene
+    spreads: tuple[float, float]  # quantiles of the scene's distances to them, that bound a pixel's
+    within: float  # the share of held-out labels that lie within the area of applicability
+    known: float  # the share of a cube that is taken as known, if it is noisier than the labels
+    lone_reach: float  # over the root of a lone group's size: the part of its class that it misses
+    limit: float  # unlabelled water lies beyond it, and little of the labelled kinds of ground
+
+
+class Priors(NamedTuple):
+    """The deviation expected of each of a sensor's errors."""
+
+    smooth_gain: float
+    band_gain: float
+    smooth_offset: float  # this and the next are shares of the mean level
+    haze: float
+    drift: float  # in bands
+    gain_cost: float  # minus twice the log odds that a cube's other brightness is the sensor's
+
+
+class Proof(NamedTuple):
+    """What a correction must show. Distances are a material's, from the mixtures of a scene."""
+
+    improvement: float  # the factor by which it brings the materials nearer, on the whole
+    slight: float  # a correction of smaller log gains and offsets needs that factor twice
+    least_for_values: float  # the distance within which a model of values corrects nothing
+    dissent: float  # no material may end this many times further than it was, and than the rest,
+    least_share: float  # unless it is less of the cube than this
+    furthest: float  # a material that is further, with the correction and without, has no say
+    least_witnesses: float  # the share of the cube that must have one
+    variety: tuple[float, float]  # in radians: spectra within the first are of one material
+    most_haze: float  # the largest offset, as a share of the mean level
+    haze_tail: float  # the share of it that haze may keep past a quarter of the range
+    uneven_gain: float  # the most that log gains may deviate
+
+
+class Bounds(NamedTuple):
+    """On a cube's `Misfit`, whose distance is 1 in the training scene."""
+
+    least_bias: float
+    ground_bias: float  # that other ground gives, when it is all like one prototype
+    least_scatter: float
+    near: float  # a distance, or a scatter, that the same sensor gives on other ground
+    strange: float  # a distance beyond which the model's own whitening is not to be trusted
+    noisiest: float  # or this one, if noise is its only cause
+    widest_angle: float  # degrees
+
+
 # Sample sizes: a larger one costs time and gains nothing
 LARGE_SAMPLE = 12_000  # spectra for a scene's statistics, and labels that cross-validation tests
 TEACHER_ROWS = 40_000  # a weighted sample of this many labels stands for any more
@@ -124,19 +183,30 @@ MADE_UP: dict[str, Any] = {"nearest": 20, "jitter": 0.7}  # a table's unlabelled
 
 # The blend
 TILE_SIDE = 8  # large groups are also held out in squares, to learn what holds next to labels
-KNOTS = (0.02, 0.07, 0.25, 0.8)  # of the context's novelty
+KNOTS = (0.02, 0.07, 0.25, 0.8)  # of the context's remoteness
 LOSS_WEIGHT = 2.0  # Brier loss is about half a log likelihood
 SHARED_EVIDENCE = 0.3  # a held-out pixel counts this much at the knots that it is not near
 VETO = {"onset": 3.5, "complete": 5.0}
 
 # Confidence and error bars
-FAMILIAR_SHARE = 0.98  # of held-out labels, whose spectral novelty is at most 1
-FLATTENING = {"decay": 2.0, "furthest": 8.0}  # of probabilities, beyond that novelty
+FLATTENING = {"decay": 2.0, "furthest": 8.0}  # of probabilities, beyond a spectral remoteness of 1
 USUAL_INVERSE_TEMPERATURE = 0.8
 IMAGINARY_GROUPS = 10.0  # that vote for the usual temperature, since a few real ones tell little
-FALLBACK_TRUST = 0.75  # about a quarter of its skill is lost on another sensor
-FALLBACK_TOLERANCE = 2.0  # there every spectrum is somewhat novel, and only the furthest count
+# On another sensor, about a quarter of the plain model's skill is lost. Every spectrum lies some
+# way from the labels there, and only the furthest count.
+FALLBACK = Fallback(trust=0.75, tolerance=2.0)
 ERROR_BARS = {"growth": 2.0, "furthest": 30.0, "pure_variance": 0.003}
+
+NOVELTY = NoveltyPlan(
+    large=(16, 128),
+    small=(12, 80),
+    centres=32,
+    spreads=(0.02, 0.97),
+    within=0.95,
+    known=0.25,
+    lone_reach=24.0,
+    limit=3.0,
+)
 
 # Labels
 MOSAIC = Mosaic(regions=12, squares=24, least_side=16, least_fill=0.45)
@@ -150,24 +220,29 @@ MIXING = Mixing(
 )
 LABEL_REACH = 10  # for `suggest`: the gamma of the kernel by which a label settles doubt about it
 
-# Other cubes
-ALIGNMENT: dict[str, Any] = {
-    "common_gain": 0.3,
-    "smooth_gain": 0.06,
-    "band_gain": 0.02,
-    "smooth_offset": 0.01,
-    "haze": 0.05,
-    "drift": 0.15,
-    "evidence": 200.0,
-    "rank": 16,
-    "rounds": 8,
-}
-FAMILIARITY = {
-    "least_bias": 0.01,
-    "ground_bias": 4.0,  # above that of any one-class crop of the development scenes
-    "least_scatter": 0.4,
-    "strange": 8.0,  # unseen halves of those scenes lie at up to 3
-    "uneven_gain": 0.35,
-    "widest_angle": 20.0,
-    "radiometric_share": 0.5,  # for want of a way to tell
-}
+# Other cubes. Saved models follow these too.
+PRIORS = Priors(
+    smooth_gain=0.06, band_gain=0.02, smooth_offset=0.01, haze=0.05, drift=0.15, gain_cost=6.0
+)
+PROOF = Proof(
+    improvement=3.0,
+    slight=0.06,
+    least_for_values=0.5,
+    dissent=2.5,
+    least_share=0.02,
+    furthest=2.0,
+    least_witnesses=0.3,
+    variety=(0.025, 0.05),
+    most_haze=0.35,
+    haze_tail=0.15,
+    uneven_gain=0.35,
+)
+FAMILIARITY = Bounds(
+    least_bias=0.01,
+    ground_bias=4.0,  # above that of any one-class crop of the development scenes
+    least_scatter=0.4,
+    near=4.0,  # unseen halves of those scenes lie at up to 3
+    strange=8.0,
+    noisiest=100.0,
+    widest_angle=20.0,
+)

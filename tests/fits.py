@@ -46,8 +46,8 @@ def opinion(classes, accuracy, confidence, seed):
     return np.array([1 - second, second], np.float32)
 
 
-def trial_of(classes, spectral, context=None, novelty=0.0):
+def trial_of(classes, spectral, context=None, remoteness=0.0):
     """Each pixel is a group of its own, and has a familiar spectrum."""
     distances = np.zeros_like(spectral)
-    evidence = Evidence(spectral, [], context, distances, np.full(len(classes), novelty))
+    evidence = Evidence(spectral, [], context, distances, np.full(len(classes), remoteness))
     return Trial(evidence, classes, np.ones(len(classes)), independent=True)

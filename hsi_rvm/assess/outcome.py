@@ -8,8 +8,6 @@ import numpy as np
 from hsi_rvm.arrays import Array
 from hsi_rvm.samples import Samples
 
-APPLICABLE_SHARE = 0.95  # of held-out pixels, whose novelty bounds the area of applicability
-
 
 @dataclass(frozen=True, eq=False)
 class Outcome:
@@ -29,9 +27,12 @@ class Outcome:
         }
         return cls(Samples.joined(part.samples for part in parts), **columns)
 
+    def take(self, index: Array) -> "Outcome":
+        columns = {name: getattr(self, name)[index] for name in self._columns}
+        return Outcome(self.samples.take(index), **columns)
+
     def mapped_only(self) -> "Outcome":
-        columns = {name: getattr(self, name)[self.is_mapped] for name in self._columns}
-        return Outcome(self.samples.take(self.is_mapped), **columns)
+        return self.take(self.is_mapped)
 
     @property
     def beside_training(self) -> int | None:

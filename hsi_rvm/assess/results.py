@@ -24,7 +24,8 @@ class Results:
     protocol: str
     legend: Legend  # complete
     skipped: Counter[str]
-    outcome: Outcome | None = None  # of the test pixels that were mapped
+    outcome: Outcome | None = None  # of the test pixels that have data
     training: Training | None = None
-    applicable_share: float | None = None  # of the map, that is no more novel than the test pixels
+    applicable_share: float | None = None  # of the map, whose novelty is at most 1
+    too_novel_pixels: int | None = None  # that the maps leave empty, if any were made
     seconds: dict[str, float] = field(default_factory=dict)

@@ -19,14 +19,23 @@ _memory = click.option(
 _scheduler = click.option(
     "--scheduler", metavar="ADDRESS", help="Run the blocks on this Dask cluster."
 )
+_novelty = click.option(
+    "--novelty", type=options.PATH, metavar="FILE", help="Write how unlike the labels a pixel is."
+)
+_max_novelty = click.option(
+    "--max-novelty",
+    type=click.FloatRange(0, min_open=True),
+    metavar="X",
+    help="Leave more novel pixels unmapped; inf maps all. [default: the model's, usually 3]",
+)
 _skip = click.option(
     "--skip-existing", is_flag=True, help="Pass over cubes that this model has mapped."
 )
 
 cubes = click.argument("cubes", nargs=-1, required=True, metavar="CUBE...")
 batch_options = options.together(
-    options.cube_options, options.matching_options, options.jobs, _memory, _scheduler, _skip,
-    options.as_json, options.overwrite, options.verbosity,
+    _novelty, _max_novelty, options.cube_options, options.matching_options, options.jobs, _memory,
+    _scheduler, _skip, options.as_json, options.overwrite, options.verbosity,
 )  # fmt: skip
 
 

@@ -38,7 +38,7 @@ from hsi_rvm.cli import batch, options
 def classify(**arguments: Any) -> None:
     """Map the classes of cubes, or of tables of spectra, with a trained model.
 
-    With several cubes, the names given to --probabilities and --confidence become endings:
-    <cube>_<name> in the output folder.
+    With several cubes, the names given to --probabilities, --confidence and --novelty become
+    endings: <cube>_<name> in the output folder.
     """
     batch.run_batch("classify", **arguments)

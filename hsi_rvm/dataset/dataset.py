@@ -8,7 +8,6 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import Any, NoReturn
 
-import numpy as np
 from numpy.typing import ArrayLike
 
 from hsi_rvm.config import Config
@@ -118,10 +117,12 @@ class Dataset:
         settings = config.drop_bands, config.drop_wavelengths, config.whitening, config.seed
         wanted = [library.digest for library in libraries], aligned, context, settings
         with self._lock:
-            if self._scenes is None or wanted != self._prepared_from:
+            is_same = wanted == self._prepared_from
+            if not (is_same and self._scenes and self._scenes.suits(labelled)):
                 self._scenes = None  # so that two are never held
                 self._scenes = prepare_scenes(sources, aligned, labelled, context, config)
                 self._prepared_from = wanted
+            assert self._scenes is not None
             yield self._scenes
 
 
@@ -132,16 +133,8 @@ def _opened(cube: Source, options: dict[str, Any]) -> Cube | SpectraTable:
 
 
 def _alignable(sources: Sequence[Cube | SpectraTable], labelled: Samples) -> list[int]:
-    """The images whose labels are mostly of the first one's classes.
-
-    A scene of other materials must not be aligned: that would erase what tells them apart.
-    """
-    if not isinstance(sources[0], Cube):
+    """The further images that have labels to judge a correction by, if the first is an image."""
+    images = [number for number, source in enumerate(sources) if isinstance(source, Cube)]
+    if 0 not in images:
         return []
-    first = labelled.in_scene(0).target
-    numbers = []
-    for number, source in enumerate(sources[1:], 1):
-        own = labelled.in_scene(number).target
-        if isinstance(source, Cube) and len(own) and np.isin(own, first).mean() >= 0.5:
-            numbers.append(number)
-    return numbers
+    return [number for number in images[1:] if len(labelled.in_scene(number))]

@@ -1,7 +1,7 @@
 """Bringing a run's cubes and tables to one set of bands, one radiometry and one feature space."""
 
 import logging
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from dataclasses import replace
 
 import numpy as np
@@ -10,10 +10,11 @@ from hsi_rvm import defaults
 from hsi_rvm.config import Config
 from hsi_rvm.dataset.band_selection import select_bands
 from hsi_rvm.dataset.pixel_features import PixelFeatures
+from hsi_rvm.dataset.scene_alignment import Proposal
 from hsi_rvm.dataset.scene_set import SceneSet
 from hsi_rvm.defaults import ContextPlan
 from hsi_rvm.errors import HsiRvmError
-from hsi_rvm.features.alignment import describe_correction
+from hsi_rvm.features.correction import Correction, describe_correction
 from hsi_rvm.features.familiarity import Familiarity, Likeness
 from hsi_rvm.features.layers import ExtraLayer, in_model_order, require_no_layers
 from hsi_rvm.features.scene_spectra import Patches, SceneSpectra
@@ -44,34 +45,60 @@ def _sample(source: Cube | SpectraTable, images: int) -> SpectraSample:
     return sample
 
 
-def _matched_to_first(
-    sample: SpectraSample, sensor: Sensor, first: Familiarity | None
-) -> BandMatch:
-    """A further scene, in the bands and, if it may be aligned, the radiometry of the first."""
-    name = sample.source.name
+def _matched(sample: SpectraSample, sensor: Sensor) -> BandMatch:
+    """A further scene, in the bands of the first."""
     match = match_sample(sensor, sample, tolerated=np.inf)
-    spectra = match.judged_spectra(sample)
-    if not len(spectra):
+    if not sample.valid(match.bands).any():
         raise HsiRvmError(
-            f"{name} has no pixel with data in all the first scene's bands. Drop some."
+            f"{sample.source.name} has no pixel with data in all the first scene's bands. "
+            "Drop some."
         )
-    if first:
-        judgement = first.judge(spectra, sensor.position)
-        if judgement.likeness == Likeness.REVERSED:
-            raise HsiRvmError(
-                f"{name} seems to have the first scene's bands reversed. Reverse them."
-            )
-        if judgement.correction:
-            found = describe_correction(judgement.correction, first.scene)
-            log.warning("%s is aligned to the first scene: %s.", name, found)
-        match = match.corrected(judgement.correction)
+    return match
+
+
+def _correction(
+    sample: SpectraSample, match: BandMatch, sensor: Sensor, first: Familiarity
+) -> Correction | None:
+    """The one that a further scene's spectra call for."""
+    judgement = first.judge(match.judged_spectra(sample), sensor.position)
+    if judgement.likeness == Likeness.REVERSED:
+        raise HsiRvmError(
+            f"{sample.source.name} seems to have the first scene's bands reversed. Reverse them."
+        )
+    return judgement.correction
+
+
+def _check_units(sample: SpectraSample, match: BandMatch, sensor: Sensor) -> None:
     ratio = match.brightness(sample).median / sensor.typical_value
     if not 1 / ALIGNED_FACTOR < ratio < ALIGNED_FACTOR:
         raise HsiRvmError(
-            f"{name} seems to be in other units than the first scene: its values are {ratio:.3g} "
-            "times as large. Give both the same units, or a scale factor."
+            f"{sample.source.name} seems to be in other units than the first scene: its values are "
+            f"{ratio:.3g} times as large. Give both the same units, or a scale factor."
         )
-    return match
+
+
+def _proposals(
+    samples: Sequence[SpectraSample],
+    matches: Sequence[BandMatch],
+    numbers: Collection[int],
+    sensor: Sensor,
+) -> Iterator[Proposal]:
+    """For those of the numbered scenes that call for a correction. All are images."""
+
+    def scene(number: int) -> ImageScene:
+        source = samples[number].source
+        assert isinstance(source, Cube)
+        return ImageScene(source, matches[number])
+
+    if not numbers:
+        return
+    first = fit_familiarity(SceneSpectra.of(samples[0], matches[0]))
+    for number in numbers:
+        correction = _correction(samples[number], matches[number], sensor, first)
+        if correction:
+            corrected = matches[number].corrected(correction)
+            description = describe_correction(correction, first.scene)
+            yield Proposal(scene(0), number, scene(number), corrected, description)
 
 
 def _fit_layers(first: Cube | SpectraTable, labelled: Samples) -> tuple[ExtraLayer, ...]:
@@ -109,12 +136,17 @@ def prepare_scenes(
     stop_if_cancelled()
     sensor = Sensor.of(samples[0], used)
     matches = [BandMatch(used, sensor.gains, sensor.offsets)]
-    parts = [SceneSpectra.of(samples[0], matches[0])]
-    first = fit_familiarity(parts[0]) if aligned else None
-    for number, sample in enumerate(samples[1:], 1):
-        match = _matched_to_first(sample, sensor, first if number in aligned else None)
-        matches.append(match)
-        parts.append(SceneSpectra.of(sample, match))
+    matches += [_matched(sample, sensor) for sample in samples[1:]]
+    proposed = list(_proposals(samples, matches, aligned, sensor))
+    proposals = [(proposal, proposal.helps(labelled)) for proposal in proposed]
+    for proposal, is_taken in proposals:
+        if is_taken:
+            name = proposal.scene.source.name
+            log.warning("%s is aligned to the first scene: %s.", name, proposal.description)
+            matches[proposal.number] = proposal.corrected
+    for sample, match in zip(samples[1:], matches[1:], strict=True):
+        _check_units(sample, match, sensor)
+    parts = list(map(SceneSpectra.of, samples, matches))
     layers = _fit_layers(sources[0], labelled)
     scenes = [_scene(source, match, layers) for source, match in zip(sources, matches, strict=True)]
 
@@ -126,7 +158,7 @@ def prepare_scenes(
     space = fit_space(spectra, config.whitening, layers, context)
     stop_if_cancelled()
     pixels = PixelFeatures(scenes, space, config.seed, valid_share)
-    return SceneSet(scenes, sensor, dropped, space, fit_familiarity(spectra), pixels)
+    return SceneSet(scenes, sensor, dropped, space, fit_familiarity(spectra), pixels, proposals)
 
 
 def with_tables(scenes: SceneSet, tables: Sequence[TableScene], config: Config) -> SceneSet:

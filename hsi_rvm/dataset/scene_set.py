@@ -7,6 +7,7 @@ import numpy as np
 
 from hsi_rvm.arrays import Array
 from hsi_rvm.dataset.pixel_features import PixelFeatures
+from hsi_rvm.dataset.scene_alignment import Proposal
 from hsi_rvm.features.familiarity import Familiarity
 from hsi_rvm.features.feature_table import FeatureTable
 from hsi_rvm.features.sensor import Sensor
@@ -25,6 +26,11 @@ class SceneSet:
     space: FeatureSpace
     familiarity: Familiarity
     pixels: PixelFeatures
+    proposals: list[tuple[Proposal, bool]]  # each with whether it was taken
+
+    def suits(self, labelled: Samples) -> bool:
+        """Whether these labels would take just the same corrections."""
+        return all(proposal.helps(labelled) == taken for proposal, taken in self.proposals)
 
     def __getitem__(self, number: int) -> Scene:
         return self.scenes[number]

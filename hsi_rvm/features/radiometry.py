@@ -6,37 +6,16 @@ from functools import cached_property
 import numpy as np
 
 from hsi_rvm.arrays import Array, Doubles
+from hsi_rvm.learn.clustering import cluster_means, k_means, nearest
 from hsi_rvm.progress import stop_if_cancelled
 from hsi_rvm.stage import Stage, expect, expect_shape
 
-_LLOYD_STEPS = 6
 _NOISE_FLOOR = 2e-7  # a variance: no sensor is trusted beyond a signal-to-noise ratio of 2,000
-
-
-def nearest(X: Array, centres: Array) -> Array:
-    """For each row of X, the number of the nearest centre."""
-    gaps = (centres**2).sum(axis=1) - 2 * X @ centres.T  # |x - c|^2, less |x|^2
-    return np.asarray(gaps.argmin(axis=1))
-
-
-def cluster_sums(clusters: Array, values: Array, count: int) -> Array:
-    """The rows of `values` summed by cluster, as (count, columns)."""
-    membership = clusters == np.arange(count)[:, None]
-    return np.asarray(membership.astype(values.dtype) @ values)
 
 
 def inverse_root(covariance: Array) -> Array:
     """W with W covariance W^T = I."""
     return np.asarray(np.linalg.inv(np.linalg.cholesky(covariance)))
-
-
-def _clusters(X: Array, count: int) -> Array:
-    """k-means, from the first rows."""
-    centres = X[:count]
-    for _ in range(_LLOYD_STEPS):
-        _, clusters, sizes = np.unique(nearest(X, centres), return_inverse=True, return_counts=True)
-        centres = cluster_sums(clusters, X, len(sizes)) / sizes[:, None].astype(X.dtype)
-    return np.asarray(clusters)
 
 
 @dataclass(frozen=True, eq=False)
@@ -92,9 +71,9 @@ class Radiometry(Stage):
         level[level == 0] = 1
         X = spectra / level
         count = max(min(count, len(spectra) // 8), 1)
-        clusters = _clusters(features, count)
+        clusters = k_means(features, count)
         sizes = np.bincount(clusters)
-        prototypes = cluster_sums(clusters, X, len(sizes)) / sizes[:, None]
+        prototypes = cluster_means(clusters, X)
         residuals = X - prototypes[clusters]
         freedom = max(len(X) - len(sizes), 1)
         stop_if_cancelled()
@@ -125,24 +104,28 @@ class Radiometry(Stage):
     def mean(self) -> Array:
         return np.asarray(self.shares @ self.prototypes)
 
-    def misfit(self, X: Array, metric: Array | None = None) -> Misfit:
-        """X (n, bands) is in units of `level`. Another whitening `metric` may do the pairing."""
-        centred = X - self.mean
-        centred_prototypes = self.prototypes - self.mean
-        white = centred @ self.whitening.T
-        centres = centred_prototypes @ self.whitening.T
-        if metric is None:
-            clusters = nearest(white, centres)
-        else:
-            clusters = nearest(centred @ metric.T, centred_prototypes @ metric.T)
+    def whitened(self, X: Array) -> Array:
+        """X (n, bands) is in units of `level`, here and below."""
+        return np.asarray((X - self.mean) @ self.whitening.T)
+
+    def misfit(self, X: Array) -> Misfit:
+        white = self.whitened(X)
+        centres = self.whitened(self.prototypes)
+        clusters = nearest(white, centres)
         residuals = (white - centres[clusters]) / np.sqrt(self.spreads[clusters])[:, None]
         return Misfit(clusters, residuals, (residuals**2).sum(axis=1))
 
     def angle(self, X: Array) -> float:
         """In degrees, from the better part of the spectra to their nearest prototypes."""
-        cosines = (_unit_rows(X) @ _unit_rows(self.prototypes).T).max(axis=1)
+        cosines = (unit_rows(X) @ unit_rows(self.prototypes).T).max(axis=1)
         cosine = np.quantile(cosines, 0.75).clip(-1, 1)
         return float(np.degrees(np.arccos(cosine)))
+
+    def brightness(self, spectra: Array, shares: Array | None = None) -> float:
+        """That of spectra (n, bands) in the scene's own units, against the scene's."""
+        ours = self.shares @ np.linalg.norm(self.prototypes, axis=1)
+        theirs = np.average(np.linalg.norm(spectra / self.level, axis=1), weights=shares)
+        return float(theirs / ours) or 1.0
 
 
 def _steadied(residuals: Array, freedom: int) -> Array:
@@ -152,5 +135,5 @@ def _steadied(residuals: Array, freedom: int) -> Array:
     return np.asarray(covariance + np.diag(doubt * np.diag(covariance) + _NOISE_FLOOR))
 
 
-def _unit_rows(X: Array) -> Array:
+def unit_rows(X: Array) -> Array:
     return np.asarray(X / np.linalg.norm(X, axis=1, keepdims=True).clip(1e-30))

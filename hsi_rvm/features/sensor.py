@@ -7,7 +7,7 @@ import numpy as np
 
 from hsi_rvm import limits
 from hsi_rvm.arrays import Array, Doubles, Integers
-from hsi_rvm.features.alignment import Correction
+from hsi_rvm.features.correction import Correction
 from hsi_rvm.io.cubes.spectra_sample import SpectraSample
 from hsi_rvm.io.tables.table import SpectraTable
 from hsi_rvm.stage import Stage, expect, expect_shape

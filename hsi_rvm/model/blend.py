@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
@@ -19,7 +20,7 @@ class Evidence(NamedTuple):
     smoothed: Sequence[Array]  # the same, smoothed at each scale
     context: Array | None  # the second expert's probabilities, if there is one
     distances: Array  # the first expert's, to its prototypes: (classes or 1, pixels)
-    novelty: Array  # the last expert's, (pixels,)
+    remoteness: Array  # the last expert's, (pixels,)
 
     @property
     def opinions(self) -> list[Array]:
@@ -28,10 +29,10 @@ class Evidence(NamedTuple):
         return opinions if self.context is None else [*opinions, self.context]
 
 
-def nearness(novelty: Array, knots: Array) -> Array:
+def nearness(remoteness: Array, knots: Array) -> Array:
     """(knots, pixels): the weights of linear interpolation between the knots."""
     numbers = np.arange(len(knots), dtype=np.float32)
-    place = np.interp(novelty, knots, numbers).astype(np.float32)
+    place = np.interp(remoteness, knots, numbers).astype(np.float32)
     return np.asarray(np.maximum(1 - np.abs(place - numbers[:, None]), 0))
 
 
@@ -91,7 +92,7 @@ class Calibration(Stage):
     """
 
     inverse_temperatures: Doubles  # one for each of the blend's knots
-    decay: float  # trust falls by e for this much novelty beyond 1,
+    decay: float  # trust falls by e for this much remoteness beyond 1,
     furthest: float  # up to this much
     trust: float = 1.0  # of a familiar pixel
 
@@ -103,7 +104,9 @@ class Calibration(Stage):
         self, probabilities: Array, inverse_temperature: Array | float, distances: Array
     ) -> Array:
         # The steps work in place, since they run for every pixel of a cube.
-        tempered: Array = np.log(probabilities.clip(1e-30) / probabilities.max(axis=0))
+        tempered: Array = np.maximum(probabilities, 1e-30)
+        tempered /= probabilities.max(axis=0)
+        np.log(tempered, out=tempered)
         tempered *= inverse_temperature
         np.maximum(tempered, -60, out=tempered)
         np.exp(tempered, out=tempered)
@@ -116,7 +119,7 @@ class Calibration(Stage):
 
 @dataclass(frozen=True, eq=False)
 class Blend(Stage):
-    """A weighted mean of the evidence. The weights are linear in novelty between the knots."""
+    """A weighted mean of the evidence. The weights are linear in remoteness between the knots."""
 
     knots: Doubles  # ascending
     weights: Doubles  # (knots, opinions)
@@ -131,7 +134,7 @@ class Blend(Stage):
             expect_shape(self.calibration.inverse_temperatures, self.knots.shape, "calibration")
 
     @property
-    def needs_novelty(self) -> bool:
+    def needs_distances(self) -> bool:
         return len(self.knots) > 1 or self.veto is not None or self.calibration is not None
 
     @classmethod
@@ -139,16 +142,22 @@ class Blend(Stage):
         """For a single opinion."""
         return cls(np.zeros(1), np.ones((1, 1)))
 
-    def _at_novelty(self, novelty: Array) -> Array:
-        """Each opinion's weight and then the inverse temperature, (opinions + 1, pixels)."""
+    @cached_property
+    def _by_knot(self) -> Array:
         unused = np.ones_like(self.knots)
         temperatures = self.calibration.inverse_temperatures if self.calibration else unused
-        table = np.array([*self.weights.T, temperatures], np.float32)
-        return affine(table, np.zeros(len(table), np.float32), nearness(novelty, self.knots))
+        return np.array([*self.weights.T, temperatures], np.float32)
+
+    def _at_remoteness(self, remoteness: Array) -> Array:
+        """Each opinion's weight and then the inverse temperature, (opinions + 1, pixels or 1)."""
+        table = self._by_knot
+        if len(self.knots) == 1:
+            return table
+        return affine(table, np.zeros(len(table), np.float32), nearness(remoteness, self.knots))
 
     def __call__(self, evidence: Evidence) -> tuple[Array, Array]:
         """Each pixel's class, counted from 0, and the probabilities (classes, pixels)."""
-        *weights, inverse_temperature = self._at_novelty(evidence.novelty)
+        *weights, inverse_temperature = self._at_remoteness(evidence.remoteness)
         blended, *others = evidence.opinions
         if others:
             blended = blended * weights[0]

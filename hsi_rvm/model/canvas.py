@@ -1,7 +1,9 @@
 """Gathering predictions into the arrays of products."""
 
+from collections import Counter
 from collections.abc import Iterable, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
+from typing import NamedTuple
 
 import numpy as np
 
@@ -10,18 +12,28 @@ from hsi_rvm.io.outputs.product import Product
 from hsi_rvm.model.head import Planes
 
 
-@dataclass(frozen=True)
+class Cutoffs(NamedTuple):
+    """A pixel that is past either stays unclassified."""
+
+    max_novelty: float
+    min_confidence: float = 0.0
+
+
+@dataclass
 class Totals:
     pixels: int = 0  # with data
+    applicable: int = 0  # those within the area of applicability
+    too_novel: int = 0
     with_confidence: int = 0  # those that were given one
     summed_confidence: float = 0.0
+    gaps: Counter[int] = field(default_factory=Counter)  # pixels that each layer lacks, by number
 
     def __add__(self, other: "Totals") -> "Totals":
-        return Totals(
-            self.pixels + other.pixels,
-            self.with_confidence + other.with_confidence,
-            self.summed_confidence + other.summed_confidence,
-        )
+        return Totals(**{name: ours + getattr(other, name) for name, ours in vars(self).items()})
+
+    @property
+    def applicable_share(self) -> float | None:
+        return self.applicable / self.pixels if self.pixels else None
 
     @property
     def mean_confidence(self) -> float | None:
@@ -32,22 +44,29 @@ class Canvas:
     """Arrays of some products, which start as nodata and are painted line by line."""
 
     def __init__(
-        self, products: Iterable[Product], shape: tuple[int, ...], min_confidence: float = 0.0
+        self, products: Iterable[Product], shape: tuple[int, ...], cutoffs: Cutoffs
     ) -> None:
         self._products = {product.name: product for product in products}
         self._arrays = {name: product.blank(shape) for name, product in self._products.items()}
-        self._min_confidence = min_confidence
+        self._cutoffs = cutoffs
         self.totals = Totals()
 
     def paint(self, at: int | slice, valid: Array, planes: Planes) -> None:
+        totals = self.totals
+        novelty = planes["novelty"][0]
+        sure = valid & (novelty <= self._cutoffs.max_novelty)
         pixels = int(np.count_nonzero(valid))
-        totals = Totals(pixels)
-        sure = valid
-        confidence = planes.get("confidence")
-        if confidence is not None:
-            totals = Totals(pixels, pixels, float(confidence.sum(where=valid, dtype=float)))
-            sure = valid & (confidence >= self._min_confidence)
-        self.totals += totals
+        totals.pixels += pixels
+        totals.applicable += int(np.count_nonzero(valid & (novelty <= 1)))
+        totals.too_novel += pixels - int(np.count_nonzero(sure))
+        for number, gap in enumerate(planes.get("gaps", ())):
+            if gap.any():
+                totals.gaps[number] += int(np.count_nonzero(gap))
+        if "confidence" in planes:
+            confidence = planes["confidence"][0]
+            totals.with_confidence += pixels
+            totals.summed_confidence += float(confidence.sum(where=valid, dtype=float))
+            sure &= confidence >= self._cutoffs.min_confidence
         for name, product in self._products.items():
             shown = sure if product.only_where_sure else valid
             np.copyto(self._arrays[name][:, at], planes[name], casting="unsafe", where=shown)

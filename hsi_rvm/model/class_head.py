@@ -21,6 +21,7 @@ from hsi_rvm.model.blend import Blend, Evidence
 from hsi_rvm.model.expert import Expert
 from hsi_rvm.model.extractor import Extractor, Lines
 from hsi_rvm.model.head import Head, Planes
+from hsi_rvm.model.novelty import joint_ambiguity
 from hsi_rvm.progress import stop_if_cancelled
 from hsi_rvm.stage import expect, expect_shape
 
@@ -65,6 +66,9 @@ class ClassHead(Head):
         expect_shape(self.blend.weights, (None, len(self.experts) + len(self.smoothing)), "blend")
         if self.blend.veto:
             expect_shape(self.experts[0].prototypes.starts, (self.classes + 1,), "veto")
+        if self._has_context:
+            for expert in self.experts:
+                expect_shape(expert.prototypes.starts, (self.classes + 1,), "prototypes")
 
     def check_within(self, classes: int, extractor: Extractor) -> None:
         expect(classes == self.classes, "classes")
@@ -105,32 +109,42 @@ class ClassHead(Head):
         self, lines: Lines, window: Window, ids: Array, wanted: Collection[str]
     ) -> Iterator[Planes]:
         rows, cols = window.within(lines.window)
-        with_distances = "novelty" in wanted or self.blend.needs_novelty
-        waiting: deque[list[_Opinion]] = deque()  # while the smoothing looks ahead
+        with_distances = "remoteness" in wanted or self.blend.needs_distances or self._has_context
+        waiting: deque[tuple[list[_Opinion], Array]] = deque()  # while the smoothing looks ahead
 
         def spectral_probabilities() -> Iterator[Array]:
             for at, (features, valid) in enumerate(zip(lines.features, lines.valid, strict=True)):
                 if rows.start <= at < rows.stop:
                     opinions = self._on_line(self.experts, features, valid, with_distances)
-                    waiting.append(opinions)
+                    waiting.append((opinions, self._novelty(features, opinions)))
                 else:  # a line of the margin only feeds the smoothing
                     opinions = self._on_line(self.experts[:1], features, valid, False)
                 yield opinions[0].probabilities
 
         smoothed_lines = smooth(spectral_probabilities(), lines.links, self.smoothing)
         for smoothed in islice(smoothed_lines, rows.start, rows.stop):
-            planes = self._blended(waiting.popleft(), smoothed, ids)
+            planes = self._blended(*waiting.popleft(), smoothed, ids)
             yield {name: values[:, cols] for name, values in planes.items()}
 
     def on_table(self, table: FeatureTable, ids: Array) -> Planes:
         features = planar(table.features)
         opinions = [self._opinion(expert, features) for expert in self.experts]
-        return self._blended(opinions, self._walked(table) if self.smoothing else [], ids)
+        smoothed = self._walked(table) if self.smoothing else []
+        return self._blended(opinions, self._novelty(features, opinions), smoothed, ids)
 
     def alone(self, features: Array, ids: Array) -> Planes:
         opinions = [self._opinion(expert, features) for expert in self.experts]
         unchanged = [opinions[0].probabilities] * len(self.smoothing)
-        return self._blended(opinions, unchanged, ids)
+        return self._blended(opinions, self._novelty(features, opinions), unchanged, ids)
+
+    @property
+    def _has_context(self) -> bool:
+        return len(self.experts) > 1
+
+    def _novelty(self, features: Array, opinions: list[_Opinion]) -> Array:
+        distances = (opinion.distances for opinion in opinions)
+        ambiguities = joint_ambiguity(*distances) if self._has_context else None
+        return self.novelty(features, ambiguities)
 
     def _opinion(self, expert: Expert, features: Array, with_distances: bool = True) -> _Opinion:
         inputs = expert.view(features)
@@ -161,17 +175,21 @@ class ClassHead(Head):
         found = np.hstack(parts)
         return [found[:, ends].mean(axis=2) for ends in places.swapaxes(0, 1)]
 
-    def _blended(self, opinions: list[_Opinion], smoothed: Sequence[Array], ids: Array) -> Planes:
+    def _blended(
+        self, opinions: list[_Opinion], novelty: Array, smoothed: Sequence[Array], ids: Array
+    ) -> Planes:
         first = opinions[0]
         last = opinions[-1]
-        context = last.probabilities if len(opinions) > 1 else None
-        novelty = last.distances.min(axis=0)
-        evidence = Evidence(first.probabilities, smoothed, context, first.distances, novelty)
+        context = last.probabilities if self._has_context else None
+        remoteness = last.distances.min(axis=0)
+        evidence = Evidence(first.probabilities, smoothed, context, first.distances, remoteness)
         winners, blended = self.blend(evidence)
         return {
             "classes": ids[winners][None],
             "confidence": blended.max(axis=0, keepdims=True).clip(max=1),
             "probabilities": blended,
             "novelty": novelty[None],
-            "inputs": last.inputs,  # no product, but `suggest` compares pixels by them
+            # No products: `suggest` compares pixels by the first, and format 1 judges by the other.
+            "inputs": last.inputs,
+            "remoteness": remoteness[None],
         }

@@ -68,7 +68,7 @@ class Prototypes(Stage):
     def __call__(self, inputs: Array) -> Array:
         """Squared distances to the nearest of each run, over the squared radius: (runs, pixels).
 
-        The least of a pixel's is its novelty.
+        The least of a pixel's is its remoteness, by which blends, confidence and error bars vary.
         """
         distances = self._least(inputs)
         distances *= self.radius**-2
@@ -100,10 +100,6 @@ class Expert(Stage):
             return rvm
         size = f"{len(self.reducer.bias)} components from {len(self.reducer.vectors)} landmarks"
         return f"{self.reducer.kernel.name} KPCA ({size}) with {rvm}"
-
-    def novelty(self, features: Array) -> Array:
-        """Of each row of features (samples, features)."""
-        return np.asarray(self.prototypes(self.view(features.T)).min(axis=0))
 
     def scores(self, inputs: Array) -> Array:
         """The RVMs' scores (RVMs, pixels) for the view's inputs (inputs, pixels)."""

@@ -22,12 +22,13 @@ from hsi_rvm.stage import Stage, expect, expect_shape
 class Lines(NamedTuple):
     """Features (features, pixels) of each line of `window`, in scan order.
 
-    `valid` and `links` cover the same window, and fill as the lines are drawn.
+    `valid`, `gaps` and `links` cover the same window, and fill as the lines are drawn.
     """
 
     window: Window
     features: Iterator[Array]
     valid: Array
+    gaps: Array  # (lines, layers, pixels): where the cube has data, and a layer has none
     links: Links
     size: int  # how many features there are
 
@@ -102,9 +103,10 @@ class Extractor(Stage):
         covered = outer._replace(top=window.top, bottom=window.bottom)
         rows, _ = window.within(outer)
         valid = np.zeros(outer.shape, bool)
+        gaps = np.zeros((len(valid), len(self.layers), valid.shape[1]), bool)
         channels = self._channels(cube, match, outer, valid)
         if self.layers:
-            channels = self._with_layers(channels, cube, outer)
+            channels = self._with_layers(channels, cube, outer, gaps)
         if self.context is None:
             links = Links(np.zeros((0, 0)), np.zeros((0, 0)), 1.0)
             features: Iterator[Array] = islice(
@@ -114,7 +116,8 @@ class Extractor(Stage):
             links = self.context.empty_links(outer.shape)
             parts = islice(self.context.stream(channels, links), rows.start, rows.stop)
             features = map(np.concatenate, parts)
-        return Lines(covered, features, valid[rows], links.lines(rows.start, rows.stop), self.size)
+        own_links = links.lines(rows.start, rows.stop)
+        return Lines(covered, features, valid[rows], gaps[rows], own_links, self.size)
 
     def _channels(
         self, cube: Cube, match: BandMatch, area: Window, valid: Array
@@ -139,9 +142,9 @@ class Extractor(Stage):
             del strip, stored, line  # or two strips are in memory while the next is read
 
     def _with_layers(
-        self, channels: Iterator[tuple[Array, Array]], cube: Cube, area: Window
+        self, channels: Iterator[tuple[Array, Array]], cube: Cube, area: Window, gaps: Array
     ) -> Iterator[tuple[Array, Array]]:
-        """A pixel that a layer lacks is marked, in place, as having no data."""
+        """A pixel that a layer lacks is marked, in place, in `gaps` and as having no data."""
 
         def lines_of(stage: ExtraLayer, layer: Cube) -> Iterator[Array]:
             # It is cut as the cube is scanned, and for the size that its values have as floats.
@@ -151,11 +154,11 @@ class Extractor(Stage):
                 yield from map(stage, values.swapaxes(0, 1) if cube.column_major else values)
 
         of_layers = map(lines_of, self.layers, cube.layers)
-        for (line, valid), *extra in zip(channels, *of_layers, strict=True):
+        for (line, valid), own_gaps, *extra in zip(channels, gaps, *of_layers, strict=True):
+            own_gaps[:] = [valid & ~np.isfinite(each).all(axis=0) for each in extra]
+            valid &= ~own_gaps.any(axis=0)
             planes = np.concatenate([line, *extra])
-            extra_planes = planes[len(line) :]
-            valid &= np.isfinite(extra_planes).all(axis=0)
-            extra_planes[:, ~valid] = 0
+            planes[len(line) :, ~valid] = 0
             yield planes, valid
 
     def _standardiser(self, match: BandMatch) -> Callable[[Array, Array], Array]:
@@ -192,3 +195,14 @@ class Extractor(Stage):
             return unit_length(channels, planes) if unit_length else channels
 
         return whiten
+
+    def with_layer_spans(self, features: Array) -> "Extractor":
+        """Each layer keeps the span that it has in these features (pixels, features)."""
+        layers = []
+        start = self.spectral_channels
+        for layer in self.layers:
+            channels = features[:, start : start + len(layer.matrix)]
+            span = np.array([channels.min(axis=0), channels.max(axis=0)])
+            layers.append(replace(layer, span=span))
+            start += len(layer.matrix)
+        return replace(self, layers=tuple(layers))

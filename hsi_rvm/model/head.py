@@ -11,9 +11,10 @@ from hsi_rvm.io.outputs.product import Product
 from hsi_rvm.legend import Legend
 from hsi_rvm.model.expert import Expert
 from hsi_rvm.model.extractor import Extractor, Lines
+from hsi_rvm.model.novelty import Novelty
 from hsi_rvm.stage import Stage
 
-Planes = dict[str, Array]  # each product's (bands, pixels), by its name
+Planes = dict[str, Array]  # each product's (bands, pixels), by its name, and a few for our own use
 NOVELTY = Product("novelty", ["novelty"])
 
 
@@ -21,10 +22,12 @@ NOVELTY = Product("novelty", ["novelty"])
 class Head(Stage, ABC):
     """`ids` is always those of the classes that it was fitted to."""
 
+    novelty: Novelty
+
     @property
     @abstractmethod
     def all_experts(self) -> tuple[Expert, ...]:
-        """Novelty is that of the last."""
+        """The spectral one comes first."""
 
     @property
     def margin(self) -> int:

@@ -14,7 +14,7 @@ from hsi_rvm.io.cubes.cube import Cube
 from hsi_rvm.io.grid import Window
 from hsi_rvm.io.sources import OpenFiles, listed
 from hsi_rvm.keywords import checks_keywords
-from hsi_rvm.model.canvas import Canvas, Totals, bands_last
+from hsi_rvm.model.canvas import Canvas, Cutoffs, Totals, bands_last
 from hsi_rvm.model.predictor import Predictor
 from hsi_rvm.model.scenes import ImageScene
 
@@ -28,7 +28,7 @@ class Finding:
     fallback: bool = False  # the plain model serves
 
 
-AS_TRAINED = Finding(Judgement(Likeness.FAMILIAR, 0.0))
+AS_TRAINED = Finding(Judgement(Likeness.FAMILIAR))
 
 
 class Block(NamedTuple):
@@ -68,6 +68,7 @@ class MatchedModel:
         self,
         window: tuple[int, int, int, int] | None = None,
         products: str | Sequence[str] | None = None,
+        max_novelty: float | None = None,
     ) -> dict[str, Array]:
         """Predict a window. Each pixel gets what it would in the map of the whole cube.
 
@@ -81,7 +82,10 @@ class MatchedModel:
         products : str or list of str, optional
             Of a model of classes: "classes", "confidence" and "probabilities". Of any other:
             "values" and "uncertainty". The default is the first two. Every model also has
-            "novelty", which grows with a pixel's distance from the labels.
+            "novelty": how unlike every label a pixel is.
+        max_novelty : float, optional
+            More novel pixels get no class or value. The default is the model's own, and inf
+            maps every pixel.
 
         Returns
         -------
@@ -102,13 +106,13 @@ class MatchedModel:
                     f"The model has no product {name!r}. Choose from: {', '.join(offered)}."
                 )
         with single_threaded_blas():
-            block = self.block(self.cube.scanned(area), names)
+            block = self.block(self.cube.scanned(area), names, self.predictor.cutoffs(max_novelty))
         return bands_last(block.arrays)
 
-    def block(self, lines: Window, wanted: Sequence[str], min_confidence: float = 0.0) -> Block:
+    def block(self, lines: Window, wanted: Sequence[str], cutoffs: Cutoffs) -> Block:
         """As `predict`, for `lines` in scan order, and with the bands first."""
         products = self.predictor.products
-        canvas = Canvas([products[name] for name in wanted], lines.shape, min_confidence)
+        canvas = Canvas([products[name] for name in wanted], lines.shape, cutoffs)
         predicted = self.predictor.lines(self.cube, self.scene.match, lines, wanted)
         for at, (valid, planes) in enumerate(predicted):
             canvas.paint(at, valid, planes)

@@ -1,6 +1,6 @@
 """Older model files as today's records."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Mapping
 from typing import Any
 
 import numpy as np
@@ -14,6 +14,10 @@ _SCALES = ((1, 2, 1), (4, 7, 3, 1), (16, 12, 7, 2, 1))
 _VOTE = (2, 1)
 _LINKS = {"softness": 2.0, "own_weight": 0.5}
 _FLATTENING = {"decay": 2.0, "furthest": 8.0}
+
+# The size of the novelty that a model of format 2 is given.
+_INPUTS = 12
+_LABELS = 100
 
 
 def _stage(kind: str, **fields: Any) -> Record:
@@ -37,14 +41,13 @@ def _context_and_view(
 
 def _prototypes(vectors: Array, radius: float | None) -> Record:
     if radius is None:  # an uncalibrated model kept none, and its landmarks serve
-        squares = (vectors.astype(float) ** 2).sum(axis=1)
-        gaps = squares + squares[:, None] - 2 * vectors @ vectors.T
-        np.fill_diagonal(gaps, gaps.max())
-        radius = float(np.sqrt(max(np.quantile(gaps.min(axis=1), 0.98), 1e-12)))
+        radius = float(np.sqrt(max(np.quantile(_gaps_to_nearest(vectors), 0.98), 1e-12)))
     return _stage("Prototypes", vectors=vectors, starts=np.array([0, len(vectors)]), radius=radius)
 
 
-def _from_version_1(meta: Record, arrays: Mapping[str, Array]) -> Record:
+def from_version_1(meta: Record, arrays: Mapping[str, Array]) -> Record:
+    """A file's `meta` and arrays as a record of format 2."""
+
     def stage(kind: str, prefix: str, *names: str, **fields: Any) -> Record:
         return _stage(kind, **{name: arrays.get(f"{prefix}.{name}") for name in names}, **fields)
 
@@ -99,5 +102,47 @@ def _from_version_1(meta: Record, arrays: Mapping[str, Array]) -> Record:
     )
 
 
-# From a file's `meta` and arrays to a `Model`'s record, by the file's format version.
-MIGRATIONS: dict[int, Callable[[Record, Mapping[str, Array]], Record]] = {1: _from_version_1}
+def _gaps_to_nearest(vectors: Array) -> Array:
+    """The squared distance from each to the nearest other."""
+    squares = (vectors.astype(float) ** 2).sum(axis=1)
+    gaps = squares + squares[:, None] - 2 * vectors @ vectors.T
+    np.fill_diagonal(gaps, gaps.max())
+    return np.asarray(gaps.min(axis=1))
+
+
+def _novelty(expert: Record) -> Record:
+    """From an expert's prototypes and their radius, with as few of both as a new model has.
+
+    It has no limit, so every pixel is still mapped.
+    """
+    view = expert["view"]
+    vectors = expert["prototypes"]["vectors"]
+    axes = np.linalg.svd(vectors - vectors.mean(axis=0), full_matrices=False).Vh[:_INPUTS]
+    labels = vectors[:: len(vectors) // _LABELS + 1] @ axes.T
+    # The radius changes with the gaps between them.
+    gap, full_gap = (np.median(_gaps_to_nearest(each[:1024])) + 1e-12 for each in (labels, vectors))
+    metric = axes if view.get("metric") is None else axes @ view["metric"]
+    return _stage(
+        "Novelty",
+        view=view | {"metric": metric},
+        labels=labels,
+        centres=labels[:0],
+        spreads=[1.0, 1.0],
+        edge=float(expert["prototypes"]["radius"] * np.sqrt(gap / full_gap)),
+        limit=None,
+    )
+
+
+def from_version_2(model: Record) -> Record:
+    """Format 2 had no novelty. It kept the rules of alignment, which those of today replace."""
+    for name in ("head", "fallback"):
+        head = model.get(name)
+        if head:
+            expert = head["experts"][0] if "experts" in head else head["expert"]
+            model = model | {name: head | {"novelty": _novelty(expert)}}
+    familiarity = model.get("familiarity")
+    if familiarity:
+        kept = {name: familiarity[name] for name in ("stage", "scene", "radiometric_share")}
+        of_values = model["head"]["stage"] == "ValueHead"
+        model = model | {"familiarity": kept | {"of_values": of_values}}
+    return model

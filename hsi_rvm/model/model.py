@@ -66,7 +66,7 @@ class Model(Stage):
             head = predictor.head
             head.check_within(len(ids), predictor.extractor)
             expect(type(head) is type(self.head) and head.names(self.legend) == self.names, "head")
-            views = [expert.view for expert in head.all_experts]
+            views = [head.novelty.view, *(expert.view for expert in head.all_experts)]
             expect(all(view.stop <= predictor.extractor.size for view in views), "view")
 
     def __repr__(self) -> str:

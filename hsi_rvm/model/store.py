@@ -17,12 +17,12 @@ from hsi_rvm.errors import HsiRvmError
 from hsi_rvm.io.outputs.staging import check_outputs, staged
 from hsi_rvm.io.sources import FilePath, is_path
 from hsi_rvm.keywords import checks_keywords
-from hsi_rvm.model.migrations import MIGRATIONS
+from hsi_rvm.model.migrations import from_version_1, from_version_2
 from hsi_rvm.model.model import Model
 from hsi_rvm.stage import UnknownStageError, expect
 from hsi_rvm.version import __version__
 
-FORMAT_VERSION = 2
+FORMAT_VERSION = 3
 FILE_NAME = "model.npz"
 _DAMAGE = (
     zipfile.BadZipFile, zlib.error, EOFError, LookupError, TypeError, ValueError, AttributeError,
@@ -109,10 +109,12 @@ def _unpacked(contents: Mapping[str, Array]) -> ModelFile:
     version = meta["format_version"]
     if version > FORMAT_VERSION:
         raise UnknownStageError(f"format version {version}")
-    if version == FORMAT_VERSION:
-        record = _with_arrays(meta["model"], contents)
+    if version == 1:
+        record = from_version_1(meta, contents)
     else:
-        record = MIGRATIONS[version](meta, contents)
+        record = _with_arrays(meta["model"], contents)
+    if version <= 2:
+        record = from_version_2(record)
     expect(record["stage"] == "Model", "contents")
     return ModelFile(Model.from_record(record), version)
 

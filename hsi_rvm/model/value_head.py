@@ -36,7 +36,7 @@ class ValueRules(Stage):
     fractions: bool
     low: Singles  # each value's bounds
     high: Singles
-    growth: float  # of the error's variance, for each unit of novelty,
+    growth: float  # of the error's variance, for each unit of remoteness,
     furthest: float  # up to this much
     pure_variance: float  # of a fraction of 0 or 1, beside 0.25 more for a half
 
@@ -55,8 +55,8 @@ class ValueRules(Stage):
             return nearest_fractions(values)
         return values.clip(self.low[:, None], self.high[:, None])
 
-    def relative_deviations(self, values: Array, novelty: Array) -> Array:
-        variance = 1 + self.growth * np.minimum(novelty, self.furthest)
+    def relative_deviations(self, values: Array, remoteness: Array) -> Array:
+        variance = 1 + self.growth * np.minimum(remoteness, self.furthest)
         if self.fractions:
             variance = variance * (values * (1 - values) + self.pure_variance)
         return np.broadcast_to(np.sqrt(variance), values.shape)
@@ -88,7 +88,7 @@ class ValueHead(Head):
 
     def products(self, legend: Legend) -> list[Product]:
         return [
-            Product("values", self.names(legend), column_prefix="predicted_"),
+            Product("values", self.names(legend), column_prefix="predicted_", only_where_sure=True),
             Product("uncertainty", self.names(legend), column_prefix="deviation_"),
         ]
 
@@ -102,19 +102,21 @@ class ValueHead(Head):
         self, lines: Lines, window: Window, ids: Array, wanted: Collection[str]
     ) -> Iterator[Planes]:
         rows, cols = window.within(lines.window)
-        with_novelty = "novelty" in wanted or "uncertainty" in wanted
         for features in islice(lines.features, rows.start, rows.stop):
-            yield self._planes(features[:, cols], with_novelty)
+            yield self._planes(features[:, cols], "uncertainty" in wanted)
 
     def on_table(self, table: FeatureTable, ids: Array) -> Planes:
         return self.alone(planar(table.features), ids)
 
     def alone(self, features: Array, ids: Array) -> Planes:
-        return self._planes(features, with_novelty=True)
+        return self._planes(features, with_uncertainty=True)
 
-    def _planes(self, features: Array, with_novelty: bool) -> Planes:
+    def _planes(self, features: Array, with_uncertainty: bool) -> Planes:
         inputs = self.expert.view(features)
         values = self.quantities.bounded(self.expert.scores(inputs))
-        novelty = self.expert.prototypes(inputs)[0] if with_novelty else np.zeros_like(inputs[0])
-        deviations = self.deviation[:, None] * self.quantities.relative_deviations(values, novelty)
-        return {"values": values, "uncertainty": deviations, "novelty": novelty[None]}
+        planes = {"values": values, "novelty": self.novelty(features)[None]}
+        if with_uncertainty:
+            (remoteness,) = self.expert.prototypes(inputs)
+            relative = self.quantities.relative_deviations(values, remoteness)
+            planes["uncertainty"] = self.deviation[:, None] * relative
+        return planes

@@ -38,7 +38,7 @@ def _without_context(candidates: Array) -> Array:
 
 def _losses_at_knots(trial: Trial, candidates: Array, knots: Array) -> Array:
     """(knots, candidates), each at its best temperature."""
-    near = nearness(trial.evidence.novelty, knots)
+    near = nearness(trial.evidence.remoteness, knots)
     by_pixel = _brier_losses(trial, candidates)
     if trial.independent:
         losses = by_pixel @ (trial.worth * near.clip(defaults.SHARED_EVIDENCE)).T

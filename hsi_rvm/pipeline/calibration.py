@@ -6,7 +6,6 @@ import numpy as np
 
 from hsi_rvm import defaults
 from hsi_rvm.arrays import Array
-from hsi_rvm.assess.outcome import APPLICABLE_SHARE
 from hsi_rvm.model.blend import Blend, Calibration, nearness
 from hsi_rvm.pipeline.held_out import Trial
 
@@ -31,7 +30,7 @@ def _excess(blend: Blend, flattening: Calibration, trial: Trial) -> Array:
         confidences.append(tempered.max(axis=0))
     confidence = np.array(confidences).T
     # Each group counts once here: a whole one tends to be right or wrong.
-    weights = trial.worth**2 * nearness(trial.evidence.novelty, blend.knots)
+    weights = trial.worth**2 * nearness(trial.evidence.remoteness, blend.knots)
     if not trial.independent:  # further from the labels, ground is new more than partly seen
         weights[1:] = 0
     mean = weights @ confidence / weights.sum(axis=1, keepdims=True).clip(1e-9)
@@ -46,9 +45,9 @@ def _matching(excess: Array, usual: float) -> float:
     return float(np.exp(np.interp(0, np.maximum.accumulate(pull), logs)))
 
 
-def _faded(inverse_temperature: float, knots: Array, novelty: Array) -> Array:
-    """At each knot. Beyond the novelty that the labels show, nothing vouches for being surer."""
-    shown = np.quantile(novelty, APPLICABLE_SHARE)
+def _faded(inverse_temperature: float, knots: Array, remoteness: Array) -> Array:
+    """At each knot. Beyond the remoteness that the labels show, nothing vouches for being surer."""
+    shown = np.quantile(remoteness, 0.95)
     fading = np.sqrt(np.minimum(shown / knots.clip(1e-9), 1))
     least = min(inverse_temperature, defaults.USUAL_INVERSE_TEMPERATURE)
     return np.asarray(np.maximum(inverse_temperature * fading, least))
@@ -61,7 +60,7 @@ def calibrated(blend: Blend, trials: list[Trial], trust: float) -> Blend:
     excess = [_excess(blend, flattening, trial) for trial in trials]
     over_all_knots = excess[0].sum(axis=0) / len(knots) ** 0.5
     pooled = _matching(over_all_knots, defaults.USUAL_INVERSE_TEMPERATURE)
-    usual = _faded(pooled, knots, trials[0].evidence.novelty)
+    usual = _faded(pooled, knots, trials[0].evidence.remoteness)
     at_knots = np.array(list(map(_matching, np.sum(excess, axis=0), usual)))
     calibration = replace(flattening, inverse_temperatures=at_knots, trust=trust)
     return replace(blend, calibration=calibration)

@@ -23,6 +23,7 @@ from hsi_rvm.pipeline.distillation import (
 from hsi_rvm.pipeline.expert_plan import ExpertPlan
 from hsi_rvm.pipeline.fit import Fit, Fitted
 from hsi_rvm.pipeline.held_out import held_out_trials
+from hsi_rvm.pipeline.novelty import fit_novelty
 from hsi_rvm.pipeline.teacher import Teacher
 from hsi_rvm.pipeline.views import Metric, context_view, plain_view, spectral_view
 
@@ -72,7 +73,14 @@ def _fit_head(
         blend = fit_blend(trials, with_own=not must_vote)
         if config.calibration.enabled:
             blend = calibrated(blend, trials, trust)
-    head = ClassHead(len(fit.training.ids), config.rvm.multi_class, experts, smoothing, blend)
+    head = ClassHead(
+        novelty=fit_novelty(fit, plans),
+        classes=len(fit.training.ids),
+        scheme=config.rvm.multi_class,
+        experts=experts,
+        smoothing=smoothing,
+        blend=blend,
+    )
     return head, list(machines)
 
 
@@ -110,6 +118,6 @@ def fit_classes(fit: Fit, trust: float = 1.0) -> Fitted:
 def fit_plain_classes(fit: Fit, metric: Metric) -> Fitted:
     """A smooth expert on a few plain principal components, which other sensors disturb least."""
     view = plain_view(fit.space, fit.features, metric)
-    plan = _plan(fit, view, defaults.PLAIN_EXPERT).with_radius(fit, defaults.FALLBACK_TOLERANCE)
-    head, machines = _fit_head(fit, [plan], (), defaults.FALLBACK_TRUST)
+    plan = _plan(fit, view, defaults.PLAIN_EXPERT).with_radius(fit, defaults.FALLBACK.tolerance)
+    head, machines = _fit_head(fit, [plan], (), defaults.FALLBACK.trust)
     return Fitted(head, machines, metric, {})

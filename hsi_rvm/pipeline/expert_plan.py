@@ -14,6 +14,8 @@ from hsi_rvm.pipeline.fit import Fit
 from hsi_rvm.pipeline.teacher import Teacher
 from hsi_rvm.pipeline.training_set import TrainingSet
 
+_WITHIN_RADIUS = 0.98  # the share of held-out labels. It defines the unit of remoteness
+
 
 @dataclass(frozen=True, eq=False)
 class ExpertPlan:
@@ -44,7 +46,7 @@ class ExpertPlan:
     def with_radius(self, fit: Fit, tolerance: float = 1.0) -> "ExpertPlan":
         """With the radius that few labels lie beyond, when their own group is not counted."""
         by_class = self.held_out_distances(fit.training, fit.rows, fit.training.samples.group)
-        bound = float(np.quantile(by_class.min(axis=0), defaults.FAMILIAR_SHARE))
+        bound = float(np.quantile(by_class.min(axis=0), _WITHIN_RADIUS))
         least = 1e-4 * float(self.prototypes.vectors.var(axis=0).sum()) + 1e-12
         radius = float(np.sqrt(max(bound, least))) * tolerance
         return replace(self, prototypes=replace(self.prototypes, radius=radius))

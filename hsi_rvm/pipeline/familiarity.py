@@ -1,11 +1,8 @@
 """What a model remembers of its scenes, to tell whether another cube is like them."""
 
-from dataclasses import replace
-
 import numpy as np
 
 from hsi_rvm import defaults
-from hsi_rvm.features.alignment import Priors
 from hsi_rvm.features.familiarity import Familiarity
 from hsi_rvm.features.radiometry import Radiometry
 from hsi_rvm.features.scene_spectra import Patches, SceneSpectra
@@ -18,8 +15,6 @@ def fit_familiarity(sample: SceneSpectra) -> Familiarity:
     metric = matrix * variances[:, None] ** defaults.FINE_POWER / statistics.deviation
     features = ((spectra - statistics.mean) @ metric.T).astype(np.float32)
     scene = Radiometry.of(spectra, features, defaults.PROTOTYPES)
-    familiarity = Familiarity(scene, Priors(**defaults.ALIGNMENT), **defaults.FAMILIARITY)
-    if isinstance(sample, Patches):
-        return familiarity
     # A library's mean spectrum is no scene's, so a cube's difference from it says nothing of gain.
-    return replace(familiarity, radiometric_share=0.0)
+    # For a scene's, nothing tells how much of it does.
+    return Familiarity(scene, radiometric_share=0.5 if isinstance(sample, Patches) else 0.0)

@@ -1,6 +1,6 @@
 """What the stages of one fit share, and what a fit gives."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -29,6 +29,8 @@ class Fit:
     rng: np.random.Generator
     rows: Array  # of `training`, on which held-out predictions are scored
     features: Array  # of those rows
+    are_borrowed: bool = False  # the labels are a library's, and the map is of a cube
+    is_plain: bool = False  # its model is for other sensors, whose noise is not the scenes'
 
     @classmethod
     def start(
@@ -49,7 +51,8 @@ class Fit:
         """A new fit to the same labels, for a plain model. The user's settings do not apply."""
         reducer = ReducerSettings(**defaults.PLAIN_REDUCER)
         config = Config(seed=self.config.seed, reducer=reducer)
-        return Fit.start(self.space, self.training, config, self.jobs, progress)
+        fit = Fit.start(self.space, self.training, config, self.jobs, progress)
+        return replace(fit, are_borrowed=self.are_borrowed, is_plain=True)
 
     def checkpoint(self, share: float) -> None:
         """Say how far the fit is, or stop it if it has been cancelled."""

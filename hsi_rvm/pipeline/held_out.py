@@ -60,7 +60,7 @@ def held_out_trials(fit: Fit, plans: list[ExpertPlan], with_smoothing: bool) -> 
             smoothed=smoothed,
             context=opinions[1] if len(plans) > 1 else None,
             distances=distances[0],
-            novelty=distances[-1].min(axis=0),
+            remoteness=distances[-1].min(axis=0),
         )
         worth = training.evidence_weights(rows, groups)[own]
         return Trial(evidence, training.classes[rows[own]], worth, independent)

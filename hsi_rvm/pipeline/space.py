@@ -30,6 +30,7 @@ class FeatureSpace:
     extractor: Extractor
     kinds: Array  # "brightness", "neighbours", "bands", "plain", "standard", or a layer's
     variances: Array
+    angles: Array  # (directions, spectral channels): distances in them are spectral angles
     mix: tuple[float, ...] = ()  # the context expert's weights for the pixel and each scale
     smoothing: Scales = ()  # of the spectral expert's probabilities
 
@@ -100,21 +101,42 @@ def _plain(correlation: Array) -> Components:
     return Components(matrix, variances.clip(1e-4))
 
 
-def _space(extractor: Extractor, by_kind: dict[str, Components]) -> FeatureSpace:
+def _angles(extractor: Extractor, sample: SceneSpectra) -> Array:
+    """From the channels to the leading components of the spectra's shapes, by regression.
+
+    Channels that keep the brightness give those of the spectra themselves.
+    """
+    spectra = sample.drawn(defaults.UNLABELLED_PIXELS).astype(float)
+    channels = extractor.on_rows(spectra).astype(float)
+    spectra /= extractor.deviation
+    if extractor.unit_length:
+        spectra /= np.hypot(np.linalg.norm(spectra, axis=1), extractor.unit_length.floor)[:, None]
+    spectra -= spectra.mean(axis=0)
+    channels -= channels.mean(axis=0)
+    axes, _ = leading_components(spectra.T @ spectra, None, defaults.ROBUST_COMPONENTS)
+    products = channels.T @ channels
+    ridge = np.diag(1e-6 * np.diag(products) + _CONSTANT)
+    return np.asarray(np.linalg.solve(products + ridge, channels.T @ (spectra @ axes.T)).T)
+
+
+def _space(
+    extractor: Extractor, by_kind: dict[str, Components], sample: SceneSpectra
+) -> FeatureSpace:
     variances = [components.variances for components in by_kind.values()]
     kinds = np.repeat(list(by_kind), list(map(len, variances)))
-    return FeatureSpace(extractor, kinds, np.concatenate(variances))
+    return FeatureSpace(extractor, kinds, np.concatenate(variances), _angles(extractor, sample))
 
 
 def _on_standard_bands(sample: SceneSpectra, settings: WhiteningSettings) -> FeatureSpace:
     statistics = sample.statistics()
     extractor = Extractor(statistics.mean, statistics.deviation)
     if settings.method == "none":
-        return FeatureSpace(extractor, np.full(sample.bands, "standard"), np.ones(sample.bands))
+        bands = Components(np.eye(sample.bands), np.ones(sample.bands))
+        return _space(extractor, {"standard": bands}, sample)
     by_kind = _whitened(statistics, settings)
     by_kind["plain"] = _plain(statistics.covariance)
     matrix = np.vstack([components.matrix for components in by_kind.values()])
-    return _space(replace(extractor, whitening=matrix), by_kind)
+    return _space(replace(extractor, whitening=matrix), by_kind, sample)
 
 
 def _on_shapes(sample: SceneSpectra, settings: WhiteningSettings) -> FeatureSpace:
@@ -151,7 +173,7 @@ def _on_shapes(sample: SceneSpectra, settings: WhiteningSettings) -> FeatureSpac
         unit_length=UnitLength(len(shape_matrix), defaults.LEAST_LENGTH, brightness_scale, bias),
     )
     by_kind = {"brightness": Components(for_brightness, np.ones(1)), **whitened, "plain": plain}
-    return _space(extractor, by_kind)
+    return _space(extractor, by_kind, sample)
 
 
 def _guide(space: FeatureSpace, sample: SceneSpectra, leading: Array) -> Array:
@@ -190,10 +212,11 @@ def _with_context(space: FeatureSpace, sample: SceneSpectra, plan: ContextPlan) 
 
 def _with_layers(space: FeatureSpace, layers: tuple[ExtraLayer, ...]) -> FeatureSpace:
     kinds = [_layer_kind(number) for number, layer in enumerate(layers) for _ in layer.matrix]
-    return FeatureSpace(
-        replace(space.extractor, layers=layers),
-        np.array([*space.kinds, *kinds]),
-        np.append(space.variances, np.ones(len(kinds))),
+    return replace(
+        space,
+        extractor=replace(space.extractor, layers=layers),
+        kinds=np.array([*space.kinds, *kinds]),
+        variances=np.append(space.variances, np.ones(len(kinds))),
     )
 
 
@@ -204,6 +227,6 @@ def fit_space(
     context: ContextPlan | None = None,
 ) -> FeatureSpace:
     by_shape = sample.bands >= defaults.FEWEST_BANDS_FOR_SHAPE and settings.method != "none"
-    space = _on_shapes(sample, settings) if by_shape else _on_standard_bands(sample, settings)
-    space = _with_layers(space, layers)
+    fit_channels = _on_shapes if by_shape else _on_standard_bands
+    space = _with_layers(fit_channels(sample, settings), layers)
     return _with_context(space, sample, context) if context else space

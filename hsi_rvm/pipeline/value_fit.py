@@ -15,6 +15,7 @@ from hsi_rvm.model.value_head import ValueHead, ValueRules
 from hsi_rvm.pipeline.distillation import DistillationSet, FittedExpert, fit_regressor
 from hsi_rvm.pipeline.expert_plan import ExpertPlan
 from hsi_rvm.pipeline.fit import Fit, Fitted
+from hsi_rvm.pipeline.novelty import fit_novelty
 from hsi_rvm.pipeline.selection import averaged, with_layers_weighed
 from hsi_rvm.pipeline.teacher import Teacher
 from hsi_rvm.pipeline.views import Metric, plain_view, value_view
@@ -90,8 +91,8 @@ class _Regression:
         """The scale at which 90% of held-out errors lie within 1.645 deviations."""
         rows = self.fit.rows
         found = self.held_out(plan.view, plan.teacher.recipe, rows)
-        (novelty,) = plan.held_out_distances(self.fit.training, rows, self.groups)
-        relative = self.rules.relative_deviations(found.T, novelty).T
+        (remoteness,) = plan.held_out_distances(self.fit.training, rows, self.groups)
+        relative = self.rules.relative_deviations(found.T, remoteness).T
         errors = np.abs(found - self.values[rows]) / relative
         if self.rules.fractions:  # one scale serves all classes
             errors = errors[in_question(self.values[rows], found)][:, None]
@@ -122,7 +123,8 @@ class _Regression:
         fit.checkpoint(0.5)
         expert, machine = self.expert(plan)
         deviation = (recipe.error_factor * self.deviation(plan)).astype(np.float32)
-        return ValueHead(self.rules, expert, deviation), machine
+        novelty = fit_novelty(fit, [plan])
+        return ValueHead(novelty, self.rules, expert, deviation), machine
 
 
 def _recipe(power: float, gamma: float, ridge: float) -> Recipe:

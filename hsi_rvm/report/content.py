@@ -42,6 +42,8 @@ class Report(ABC):
         metrics = {"protocol": results.protocol} | self._own_metrics()
         if results.applicable_share is not None:
             metrics["applicable_share"] = results.applicable_share
+        if results.too_novel_pixels is not None:
+            metrics["too_novel_pixels"] = results.too_novel_pixels
         if results.training:
             metrics |= results.training.origin
             metrics["training_pixels"] = sum(results.training.pixels.values())
@@ -55,7 +57,9 @@ class Report(ABC):
         results = self.results
         figures = self._own_headline()
         if results.applicable_share is not None:
-            figures["Applies to"] = f"{results.applicable_share:.0%} of the map"
+            figures["Unlike the labels"] = f"{1 - results.applicable_share:.0%} of the map"
+        if results.too_novel_pixels:
+            figures["Pixels too novel to map"] = f"{results.too_novel_pixels:,}"
         if results.training:
             figures["Relevance vectors"] = f"{results.training.relevance_vectors:,}"
         return figures

@@ -57,7 +57,6 @@ class Overview:
         self.products: dict[str, Array] = {}
         self.false_colour: Array | None = None  # (rows, cols, 3), in any units
         self.labelled: Samples | None = None
-        self.applicable_novelty: float | None = None
         self._legend = legend
 
     def sink(self, product: Product) -> Write:

@@ -106,9 +106,10 @@ def framed(pictures: list[Picture], overview: Overview) -> list[Picture]:
     if bands is not None:
         scene = Picture("False colour", stretched(bands, usual_range(bands)), leading=True)
         pictures = [scene, *pictures]
-    if overview.applicable_novelty is not None:
+    if "novelty" in overview.products:
         (novelty,) = overview.products["novelty"]
-        colours = np.where(novelty[..., None] <= overview.applicable_novelty, _WITHIN, _BEYOND)
+        colours = np.where(novelty[..., None] <= 1, _WITHIN, _BEYOND)
         area = rgba(colours, np.isfinite(novelty))
-        pictures = [*pictures, Picture("Area of applicability", area, "purple is beyond it")]
+        note = "purple is unlike the labels"
+        pictures = [*pictures, Picture("Area of applicability", area, note)]
     return pictures

@@ -3,7 +3,7 @@
 import logging
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -120,6 +120,7 @@ class Task(ABC):
         scenes = examples.scenes
         first_part = part_of(progress, "Training", 0, _FULL_FIT)
         fit = Fit.start(scenes.space, examples.training, self.config, jobs, first_part)
+        fit = replace(fit, are_borrowed=examples.are_borrowed)
         fitted = self._fit(fit, examples)
         fallback = None
         if _is_plain(examples):
@@ -129,16 +130,17 @@ class Task(ABC):
             fallback = self._fit_plain(plain_fit, examples, fitted.metric).head
         progress("Training", 1)
 
-        extractor = scenes.space.extractor
+        seen = np.vstack([fit.features, examples.training.unlabelled])
+        extractor = scenes.space.extractor.with_layer_spans(seen)
         if not fitted.head.halo(extractor):  # the labels showed no use for context
             extractor = extractor.without_context()
         classes = tuple(MapClass(**entry) for entry in self._legend(examples).as_list())
         record = self._record(examples, fitted) | origin | {"dropped_bands": scenes.dropped}
         if not record["converged"]:
             log.warning("The RVM did not converge in %d iterations.", self.config.rvm.max_iter)
-        return Model(
-            scenes.sensor, extractor, fitted.head, classes, scenes.familiarity, fallback, record
-        )
+        has_values = bool(examples.training.samples.values.size)
+        familiarity = replace(scenes.familiarity, of_values=has_values)
+        return Model(scenes.sensor, extractor, fitted.head, classes, familiarity, fallback, record)
 
     def _fit(self, fit: Fit, examples: Examples) -> Fitted:
         fit.checkpoint(0)
@@ -170,8 +172,10 @@ class Task(ABC):
         """Why these folds support no figure, if they do not. `unit` names what is held out."""
 
     @abstractmethod
-    def outcome(self, samples: Samples, planes: Planes, distance: Array) -> Outcome:
-        """From each product's (bands, samples), which are NaN on nodata."""
+    def outcome(
+        self, samples: Samples, planes: Planes, is_mapped: Array, distance: Array
+    ) -> Outcome:
+        """From each product's (bands, samples). The novelty is NaN on nodata."""
 
     @abstractmethod
     def report(

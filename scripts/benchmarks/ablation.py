@@ -64,7 +64,11 @@ def scores_without_number(number, data, draws):
 
 def cells(whole, without, hastens):
     """The mean gain in each column, and then the greatest in any one case, or the time saved."""
-    gains = {key: whole.points[key] - points for key, points in without.points.items()}
+    gains = {
+        key: whole.points[key] - points
+        for key, points in without.points.items()
+        if key in whole.points
+    }
     means = []
     for heading in COLUMNS:
         own = [gain for (column, _), gain in gains.items() if column == heading]

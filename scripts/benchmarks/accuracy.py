@@ -13,10 +13,9 @@ from pathlib import Path
 import click
 import numpy as np
 from scipy.io import loadmat
-from sklearn.metrics import roc_auc_score
 
 from hsi_rvm import classify, suggest, train
-from scripts.benchmarks import away_from_labels, beyond_classes
+from scripts.benchmarks import away_from_labels, beyond_classes, real_changes, unknown_ground
 from scripts.common.peers import svm_on_features, tuned_svm
 from scripts.common.scenes import indian_pines, potsdam, salinas_a
 from scripts.common.tables import markdown, spread
@@ -102,26 +101,6 @@ def small_scenes(data):
     return [indian_pines(), *([salinas_a(data)] if data else [])]
 
 
-def novelty(data, _seeds):
-    """Each class is left out of 10% training in turn. Does confidence find its pixels?"""
-    rows = []
-    for scene in small_scenes(data):
-        labels, test = scene.random(0.1, 0)
-        areas, missing, known = [], [], []
-        for id_ in scene.legend.ids:
-            model = train(scene.cube, labels * (labels != id_), validate=False).model
-            confidence = classify(scene.cube, model, confidence=True).confidence[test > 0]
-            seen = test[test > 0] != id_
-            areas.append(roc_auc_score(seen, confidence))
-            missing.append(confidence[~seen].mean())
-            known.append(confidence[seen].mean())
-        figures = np.mean(areas), min(areas), np.mean(missing), np.mean(known)
-        rows.append([scene.name, *(f"{figure:.2f}" for figure in figures)])
-    return markdown(
-        ["scene", "mean AUROC", "worst class", "confidence: missing class", "known classes"], rows
-    )
-
-
 def suggestions(data, seeds):
     """From 5 labels a class, five rounds of one suggestion a class, against random labels."""
     rows = []
@@ -157,7 +136,8 @@ def suggestions(data, seeds):
 PARTS = {
     **away_from_labels.PARTS,
     "presets": presets,
-    "novelty": novelty,
+    "change": real_changes.change,
+    "novelty": unknown_ground.novelty,
     "suggest": suggestions,
     **beyond_classes.PARTS,
 }

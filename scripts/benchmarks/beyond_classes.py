@@ -185,7 +185,9 @@ def on_cube(name, cube, rows, cols, Y, splits, **settings):
     def ours(seen, held):
         labels = np.full(scene.cube.grid.shape + Y.shape[1:], np.nan)
         labels[rows[seen], cols[seen]] = Y[seen]
-        found = predict(scene.cube, fit(scene.cube, labels, **settings), uncertainty=True)
+        found = predict(
+            scene.cube, fit(scene.cube, labels, **settings), uncertainty=True, max_novelty=np.inf
+        )
         return found.values[rows[held], cols[held]], found.uncertainty[rows[held], cols[held]]
 
     return beside_regressors(name, scene.spectra[rows, cols], Y, splits, ours)
@@ -199,7 +201,7 @@ def soil_moisture(data):
     def ours(seen, held):
         spectra = replace(SpectraTable.of(X[seen]), fields={"day": days[seen].tolist()})
         model = fit(spectra, y[seen], target="moisture", group_field="day")
-        found = predict(X[held], model, uncertainty=True)
+        found = predict(X[held], model, uncertainty=True, max_novelty=np.inf)
         return found.values, found.uncertainty
 
     return beside_regressors(

@@ -6,13 +6,15 @@ from unittest.mock import patch
 import numpy as np
 
 from hsi_rvm import defaults
+from hsi_rvm.features import alignment, proof
 from hsi_rvm.features.familiarity import Familiarity
 from hsi_rvm.model.blend import Veto
 from hsi_rvm.model.matcher import Matcher
-from hsi_rvm.pipeline import blending, calibration, class_fit, space, views
+from hsi_rvm.model.novelty import Novelty
+from hsi_rvm.pipeline import blending, calibration, class_fit, novelty, space, views
 from hsi_rvm.pipeline.training_set import TrainingSet
 from hsi_rvm.tasks.values import task as value_task
-from scripts.benchmarks import trials
+from scripts.benchmarks import change_trials, trials
 
 ON_GROUND = (trials.squares, trials.fields, trials.objects, trials.awkward)
 WITH_CONFIDENCE = (*ON_GROUND, trials.unknown, trials.cloud)
@@ -41,6 +43,11 @@ class Heuristic:
 
 def constants(**values):
     return patch.multiple(defaults, **values)
+
+
+def changed(name, **fields):
+    """For a constant that is a record."""
+    return constants(**{name: getattr(defaults, name)._replace(**fields)})
 
 
 def wrapped(owner, name, wrapper):
@@ -74,6 +81,14 @@ def _tiles_only_nearby(losses_at_knots, trial, *given):
     if not trial.independent:
         losses[1:] = 0
     return losses
+
+
+def _times_zero(real, *given):
+    return 0 * real(*given)
+
+
+def _without_doubt(combined, stage, nearest, _doubt, features):
+    return combined(stage, nearest, None, features)
 
 
 def _without_fallback(decided, matcher, *given):
@@ -189,7 +204,7 @@ CONFIDENCE = [
         patch.object(calibration, "_faded", lambda usual, knots, _: np.full(len(knots), usual)),
     ),
     Heuristic(
-        "Novel spectra are doubted",
+        "Remote spectra are doubted",
         WITH_CONFIDENCE,
         constants(FLATTENING=defaults.FLATTENING | {"furthest": 0.0}),
     ),
@@ -200,14 +215,62 @@ OTHER_CUBES = [
     Heuristic(
         "Less trust in the plain model",
         (trials.cubes, trials.library),
-        constants(FALLBACK_TRUST=1.0),
+        changed("FALLBACK", trust=1.0),
     ),
     Heuristic(
-        "The plain model bears more novelty",
+        "The plain model tolerates more",
         (trials.cubes, trials.noisier),
-        constants(FALLBACK_TOLERANCE=1.0),
+        changed("FALLBACK", tolerance=1.0),
+    ),
+    Heuristic(
+        "Noise alone is borne",
+        (change_trials.a_little_noisier,),
+        changed("FAMILIARITY", noisiest=8.0),
     ),
     Heuristic("Rough gains", (trials.cubes,), patch.object(Familiarity, "_rough", lambda *_: None)),
+]
+CHANGES = (
+    change_trials.changed_ground,
+    change_trials.changed_classes,
+    change_trials.laboratory,
+    trials.cubes,
+)
+PROOF = [
+    Heuristic("A correction must gain much", CHANGES, changed("PROOF", improvement=1.0)),
+    Heuristic("More so if it is slight", CHANGES, changed("PROOF", slight=0)),
+    Heuristic(
+        "And for values",
+        (change_trials.moisture, change_trials.changed_ground),
+        changed("PROOF", least_for_values=0),
+    ),
+    Heuristic("No material may dissent", CHANGES, changed("PROOF", dissent=np.inf)),
+    Heuristic("One material proves nothing", CHANGES, changed("PROOF", variety=(0, 0))),
+    Heuristic(
+        "A cover is no haze", CHANGES, patch.object(proof, "_is_like_a_sensors", lambda *_: True)
+    ),
+    Heuristic(
+        "Cloud has no say",
+        (change_trials.cloudy_and_tilted, trials.cubes),
+        patch.object(alignment, "_STRANGE", np.inf),
+    ),
+]
+UNKNOWN = (change_trials.missing_classes, change_trials.laboratory)
+NOVELTY = [
+    Heuristic("Novelty heeds the angle", UNKNOWN, wrapped(space, "_angles", _times_zero)),
+    Heuristic(
+        "Uniform ground is judged more strictly", UNKNOWN, changed("NOVELTY", spreads=(0.5, 0.5))
+    ),
+    Heuristic(
+        "Ground between classes is more novel",
+        UNKNOWN,
+        wrapped(Novelty, "combined", _without_doubt),
+    ),
+    Heuristic(
+        "Faint channels",
+        UNKNOWN,
+        patch.object(novelty, "_with_faint_channels", lambda each, _: each),
+    ),
+    Heuristic("A lone group's own spread", UNKNOWN, changed("NOVELTY", lone_reach=np.inf)),
 ]
 VALUES = [
     Heuristic(
@@ -217,7 +280,7 @@ VALUES = [
     ),
     Heuristic("Context for values", (trials.values,), constants(LEAST_CONTEXT_WEIGHT=np.inf)),
     Heuristic(
-        "Error bars grow with novelty",
+        "Error bars grow with remoteness",
         (trials.values, trials.mixtures),
         constants(ERROR_BARS=defaults.ERROR_BARS | {"growth": 0.0}),
     ),
@@ -255,6 +318,8 @@ HEURISTICS = [
     *BLEND,
     *CONFIDENCE,
     *OTHER_CUBES,
+    *PROOF,
+    *NOVELTY,
     *VALUES,
     *FOR_SPEED,
 ]

@@ -197,7 +197,7 @@ def values(given):
             seen = np.zeros_like(is_known)
             seen.flat[np.random.default_rng(seed).choice(np.flatnonzero(is_known), 100)] = True
             model = given.fit(cube, np.where(seen[..., None], fractions, np.nan), fractions=True)
-            mapped = predict(cube, model, uncertainty=True, jobs=1)
+            mapped = predict(cube, model, uncertainty=True, max_novelty=np.inf, jobs=1)
             held = is_known & ~seen
             truth.append(fractions[held])
             found.append((mapped.values[held], mapped.uncertainty[held]))
@@ -210,7 +210,9 @@ def _from_pure_labels(given, case, cube, fractions):
     is_pure = is_known & (fractions.max(axis=2) > 0.9)
     ids = is_pure * (fractions.argmax(axis=2) + 1)
     labels, _ = Scene(case, cube, ids, None).random(20, 0)
-    mapped = predict(cube, given.fit(cube, labels, fractions=True), uncertainty=True, jobs=1)
+    mapped = predict(
+        cube, given.fit(cube, labels, fractions=True), uncertainty=True, max_novelty=np.inf, jobs=1
+    )
     found = mapped.values[is_known], mapped.uncertainty[is_known]
     return _value_scores(f"{case} from pure labels", [fractions[is_known]], [found])
 

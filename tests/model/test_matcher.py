@@ -46,7 +46,11 @@ def test_what_nothing_recognises_is_refused(pines_model):
         with pytest.raises(HsiRvmError, match=f"{cause}.*--force"):
             classify(cube, pines_model)
         forced = classify(cube, pines_model, force=True).summary
-        assert forced.unfamiliar_share > 0.9 and forced.mean_confidence < 0.5
+        assert (
+            forced.too_novel_pixels == 0
+            and forced.applicable_share < 0.1
+            and forced.mean_confidence < 0.5
+        )
 
 
 @pytest.mark.parametrize("change", [lambda x: x, CHANGES["tilt"]])
@@ -54,7 +58,7 @@ def test_a_cube_that_is_partly_cloud(pines_model, change):
     cloudy, cloud = CUBE.copy(), np.arange(145) < 70
     cloudy[cloud] = 0.1 * cloudy[cloud] + 2.5 * CUBE.mean(axis=(0, 1)) ** 1.02
     result = classify(change(cloudy), pines_model, confidence=True)
-    assert result.summary.unfamiliar_share == pytest.approx(cloud.mean(), abs=0.1)
+    assert not result.classes[cloud].any()
     assert result.confidence[cloud].mean() < 0.3
     assert (result.classes == TRUTH)[~cloud][TEST[~cloud]].mean() > 0.9
 

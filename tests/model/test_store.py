@@ -107,7 +107,7 @@ def test_any_stages_save_and_load(settings):
     assert (after.classes == EASY.truth).mean() > 0.95
 
 
-@pytest.mark.parametrize("name", ["v1", "v2"])
+@pytest.mark.parametrize("name", ["v1", "v2", "v3"])
 def test_model_files(name):
     whole, cube = RELEASED / f"{name}.npz", make_scene(12, 12).cube
     arrays, rng, outcomes = dict(np.load(whole)), np.random.default_rng(0), set()

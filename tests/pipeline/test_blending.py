@@ -20,7 +20,7 @@ def test_the_better_opinion_gets_the_say():
 
 
 def test_the_context_has_no_say_on_wholly_new_ground_however_good_it_seems():
-    assert context_weights(trial_of(CLASSES, POOR, GOOD, novelty=5))[-1] == 0
+    assert context_weights(trial_of(CLASSES, POOR, GOOD, remoteness=5))[-1] == 0
 
 
 def test_labels_that_cannot_choose_leave_the_opinions_even():

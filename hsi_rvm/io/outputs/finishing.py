@@ -58,6 +58,30 @@ def _scratch(folder: Path | None, grid: Grid, legend: Legend) -> Iterator[_Scrat
         yield _Scratch(Path(made), classes, mask, ids)
 
 
+@dataclass(frozen=True, eq=False)
+class ScratchBands:
+    """Float bands that wait on disk."""
+
+    dataset: Any
+
+    def write(self, window: Window, block: Array) -> None:
+        self.dataset.write(block, window=window.ranges)
+
+    def bands(self, window: Window) -> Iterator[Array]:
+        return (self.dataset.read(band, window=window.ranges) for band in self.dataset.indexes)
+
+
+@contextmanager
+def scratch_bands(folder: Path | None, grid: Grid, count: int) -> Iterator[ScratchBands]:
+    profile = {"driver": "GTiff", "height": grid.rows, "width": grid.cols, "interleave": "band"}
+    with (
+        TemporaryDirectory(dir=folder) as made,
+        quiet_gdal("The scratch copy of the probabilities", NO_SPACE),
+        open_dataset(Path(made, "x.tif"), "w+", dtype="float32", count=count, **profile) as dataset,
+    ):
+        yield ScratchBands(dataset)
+
+
 @contextmanager
 def sieved(
     writers: list[Write], grid: Grid, legend: Legend, min_area: int, folder: Path | None

@@ -27,7 +27,7 @@ class Product:
     legend: Legend | None = None
     column_prefix: str = ""  # before each band's name, among the results for a table
     tags: Mapping[str, str] = field(default_factory=dict)  # of how it was made
-    only_where_sure: bool = False  # it is nodata below the least confidence that the user asks for
+    only_where_sure: bool = False  # it is nodata where a pixel is too novel, or too unsure
     bounds: tuple[float, float] | None = None  # that its values are clipped to
 
     @property

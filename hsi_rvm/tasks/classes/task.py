@@ -50,7 +50,7 @@ class Classes(Task):
 
     def _fit_full(self, fit: Fit, examples: Examples) -> Fitted:
         # A library's held-out spectra say as little of a cube as one sensor's do of another's.
-        trust = defaults.FALLBACK_TRUST if examples.are_borrowed else 1.0
+        trust = defaults.FALLBACK.trust if examples.are_borrowed else 1.0
         return fit_classes(fit, trust)
 
     def _fit_plain(self, fit: Fit, examples: Examples, metric: Metric) -> Fitted:
@@ -82,10 +82,11 @@ class Classes(Task):
             f"Label another {unit}, apart from the first, of each of these: {'; '.join(names)}"
         )
 
-    def outcome(self, samples: Samples, planes: Planes, distance: Array) -> Outcome:
+    def outcome(
+        self, samples: Samples, planes: Planes, is_mapped: Array, distance: Array
+    ) -> Outcome:
         (confidence,) = planes["confidence"]
         (novelty,) = planes["novelty"]
-        is_mapped = np.isfinite(confidence)
         predicted = np.where(is_mapped, planes["classes"][0], UNCLASSIFIED).astype(int)
         return Outcome(samples, predicted, is_mapped, confidence, distance, novelty)
 

@@ -1,5 +1,6 @@
 """The tasks of giving each pixel some quantities, or the fraction of each class."""
 
+from collections import Counter
 from collections.abc import Sequence
 from dataclasses import replace
 from typing import ClassVar
@@ -38,6 +39,7 @@ from hsi_rvm.tasks.values.mixtures import are_pure, mixtures_of
 from hsi_rvm.tasks.values.report import ValueReport
 
 _FEWEST_SAMPLES = 5
+_TOO_NOVEL = "test pixels too novel to get a value"
 _FEWEST_GROUPS = 4  # with fewer, a fold would learn from one or two values
 
 
@@ -88,12 +90,13 @@ class _Values(Task):
             return None
         return f"it takes {_FEWEST_GROUPS} or more {unit}s, apart from each other"
 
-    def outcome(self, samples: Samples, planes: Planes, distance: Array) -> Outcome:
-        values = planes["values"].T
+    def outcome(
+        self, samples: Samples, planes: Planes, is_mapped: Array, distance: Array
+    ) -> Outcome:
         return Outcome(
             samples,
-            values,
-            is_mapped=np.isfinite(values[:, 0]),
+            planes["values"].T,
+            is_mapped,
             distance=distance,
             novelty=planes["novelty"][0],
             deviation=planes["uncertainty"].T,
@@ -104,7 +107,10 @@ class _Values(Task):
     ) -> ValueReport:
         residuals = None
         if results.outcome:
-            residuals = measure_residuals(results.outcome, self.are_fractions)
+            mapped = results.outcome.mapped_only()
+            too_novel = Counter({_TOO_NOVEL: len(results.outcome.samples) - len(mapped.samples)})
+            results = replace(results, outcome=mapped, skipped=results.skipped + too_novel)
+            residuals = measure_residuals(mapped, self.are_fractions)
         return ValueReport(results, model.names, self.are_fractions, residuals)
 
 

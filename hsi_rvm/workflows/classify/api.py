@@ -24,6 +24,8 @@ def classify(
     *,
     probabilities: FilePath | bool = False,
     confidence: FilePath | bool = False,
+    novelty: FilePath | bool = False,
+    max_novelty: float | None = None,
     min_confidence: float = 0.0,
     min_area: int = 0,
     layer: Source | Sequence[Source] = (),
@@ -56,6 +58,12 @@ def classify(
         A file for each class's probability, or True to return (rows, cols, classes).
     confidence : path or bool
         A file for the probability that the mapped class is right, or True to return (rows, cols).
+    novelty : path or bool
+        A file for how unlike every label a pixel is, or True to return (rows, cols). 1 is the edge
+        of the area of applicability.
+    max_novelty : float, optional
+        More novel pixels stay unclassified. The default is 3, or inf for a model of format 1 or
+        2, which classifies every pixel.
     min_confidence : float
         Less sure pixels stay unclassified.
     min_area : int
@@ -90,7 +98,8 @@ def classify(
     Returns
     -------
     Classified
-        With `classes` (rows, cols), `confidence`, `probabilities`, `legend` and `summary`.
+        With `classes` (rows, cols), `confidence`, `probabilities`, `novelty`, `legend` and
+        `summary`.
     """
     if not 0 <= min_confidence <= 1:
         raise HsiRvmError(f"min_confidence is {min_confidence}. It must lie from 0 to 1.")
@@ -98,8 +107,13 @@ def classify(
         raise HsiRvmError(f"min_area is {min_area}. It must be a whole number of pixels.")
     fitted, model_files = as_model(model)
     require_classes(fitted)
-    asked = {"probabilities": probabilities, "confidence": confidence, "classes": output or True}
-    settings = MapSettings(min_confidence, int(min_area), gain, align)
+    asked = {
+        "probabilities": probabilities,
+        "confidence": confidence,
+        "novelty": novelty,
+        "classes": output or True,
+    }
+    settings = MapSettings(min_confidence, int(min_area), gain, align, max_novelty)
     resources = Resources(jobs, memory, scheduler)
     application = Application(
         fitted, model_files, asked, settings, force, resources, overwrite, progress or silent
@@ -117,6 +131,8 @@ def predict(
     output: FilePath | None = None,
     *,
     uncertainty: FilePath | bool = False,
+    novelty: FilePath | bool = False,
+    max_novelty: float | None = None,
     layer: Source | Sequence[Source] = (),
     mask: Source | None = None,
     nodata: float | None = None,
@@ -144,6 +160,12 @@ def predict(
         A .tif, .hdr or .mat file, or a .csv for a table. Without it, the values are returned.
     uncertainty : path or bool
         A file for each value's standard deviation, or True to return it in the values' shape.
+    novelty : path or bool
+        A file for how unlike every label a pixel is, or True to return (rows, cols). 1 is the edge
+        of the area of applicability.
+    max_novelty : float, optional
+        More novel pixels get no value. The default is 3, or inf for a model of format 2, which
+        gives every pixel one.
     layer : raster or list of rasters
         Each extra layer that the model was trained with.
     mask : raster (rows, cols) or polygons, optional
@@ -174,12 +196,13 @@ def predict(
     Returns
     -------
     Predicted
-        With `values` (rows, cols) or (rows, cols, names), `uncertainty`, `names` and `summary`.
+        With `values` (rows, cols) or (rows, cols, names), `uncertainty`, `novelty`, `names` and
+        `summary`.
     """
     fitted, model_files = as_model(model)
     require_values(fitted)
-    asked = {"uncertainty": uncertainty, "values": output or True}
-    settings = MapSettings(gain=gain, align=align)
+    asked = {"uncertainty": uncertainty, "novelty": novelty, "values": output or True}
+    settings = MapSettings(gain=gain, align=align, max_novelty=max_novelty)
     resources = Resources(jobs, memory, scheduler)
     application = Application(
         fitted, model_files, asked, settings, force, resources, overwrite, progress or silent

@@ -22,7 +22,7 @@ from hsi_rvm.io.sources import FilePath, Source
 from hsi_rvm.io.tables.formats import is_samples
 from hsi_rvm.io.tables.table import SpectraTable
 from hsi_rvm.model.canvas import Canvas, bands_last
-from hsi_rvm.model.matcher import Matcher
+from hsi_rvm.model.matcher import Look, Matcher
 from hsi_rvm.model.model import Model
 from hsi_rvm.progress import Progress
 from hsi_rvm.workflows.classify.mapping import Destinations, map_cube
@@ -52,8 +52,13 @@ class Application:
         """`opening` is for `open_cube`."""
         if is_samples(cube) and self.model.sensor.count > 1:
             cube = SpectraTable.of(cube)
-        source = open_cube(cube, **opening)
-        return self._to_table(source) if isinstance(source, SpectraTable) else self._to_cube(source)
+        return self.to_opened(open_cube(cube, **opening))
+
+    def to_opened(self, source: Cube | SpectraTable, look: Look | None = None) -> Applied:
+        """`look` is what a batch has found of a cube."""
+        if isinstance(source, SpectraTable):
+            return self._to_table(source)
+        return self._to_cube(source, look)
 
     @property
     def _files(self) -> dict[str, Path]:
@@ -68,13 +73,13 @@ class Application:
         inputs = [*source.files, *self.model_files]
         check_outputs(list(self._files.values()), inputs, self.overwrite)
 
-    def _to_cube(self, cube: Cube) -> Applied:
+    def _to_cube(self, cube: Cube, look: Look | None) -> Applied:
         files = self._files
         products = self.model.predictor.products
         for name, path in files.items():
             check_format(path, cube.grid, products[name])
         self._check_outputs(cube)
-        matched = self._matcher.to_cube(cube)
+        matched = self._matcher.to_cube(cube, look)
         tags = {}
         if files:
             tags = origin_tags(self.model, cube, self.settings) | correction_tags(matched.finding)
@@ -88,10 +93,10 @@ class Application:
                 Destinations(drafts, sinks, tags),
                 self.resources,
                 self.progress,
-                self.settings.min_confidence,
+                self.settings.cutoffs(matched.predictor),
                 self.settings.min_area,
             )
-        summary = Summary.of(matched.finding, totals, matched.cube.cloud_pixels())
+        summary = Summary.of(matched.finding, totals, matched.cube)
         return Applied(summary, cube.grid, bands_last(arrays))
 
     def _to_table(self, table: SpectraTable) -> Applied:
@@ -105,7 +110,7 @@ class Application:
         predictor, scene, finding = self._matcher.to_table(table)
         main, sureness = predictor.main_products
         asked = [predictor.products[name] for name, to in self.asked.items() if to]
-        canvas = Canvas([main, sureness, *asked], (len(table),), self.settings.min_confidence)
+        canvas = Canvas([main, sureness, *asked], (len(table),), self.settings.cutoffs(predictor))
         done = 0
         with single_threaded_blas():
             for valid, planes in scene.predictions(

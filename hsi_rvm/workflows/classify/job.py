@@ -4,6 +4,7 @@ from dataclasses import dataclass
 
 from hsi_rvm.io.grid import Window
 from hsi_rvm.io.outputs.product import Product
+from hsi_rvm.model.canvas import Cutoffs
 from hsi_rvm.model.matched import Block, MatchedModel
 
 
@@ -11,7 +12,7 @@ from hsi_rvm.model.matched import Block, MatchedModel
 class Job:
     matched: MatchedModel
     wanted: tuple[str, ...]  # names of products
-    min_confidence: float = 0.0
+    cutoffs: Cutoffs
 
     @property
     def products(self) -> dict[str, Product]:
@@ -21,4 +22,4 @@ class Job:
 
 def map_block(job: Job, lines: Window) -> Block:
     """`lines` is in scan order. Threads and Dask workers all run this."""
-    return job.matched.block(lines, job.wanted, job.min_confidence)
+    return job.matched.block(lines, job.wanted, job.cutoffs)

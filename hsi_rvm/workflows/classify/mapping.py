@@ -1,18 +1,21 @@
 """Running a cube's blocks into its files and arrays."""
 
+import logging
 from collections.abc import Mapping, Sequence
 from contextlib import ExitStack
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
-from hsi_rvm.io.outputs.finishing import sieved
 from hsi_rvm.io.outputs.formats import open_writer
 from hsi_rvm.io.outputs.product import Write
-from hsi_rvm.model.canvas import Totals
+from hsi_rvm.model.canvas import Cutoffs, Totals
 from hsi_rvm.model.matched import MatchedModel
 from hsi_rvm.progress import Progress
 from hsi_rvm.workflows.classify.job import Job
+from hsi_rvm.workflows.classify.merging import Writers, merging
 from hsi_rvm.workflows.classify.workers import Resources, run_blocks
+
+log = logging.getLogger(__name__)
 
 
 @dataclass(frozen=True)
@@ -34,25 +37,27 @@ def map_cube(
     destinations: Destinations,
     resources: Resources,
     progress: Progress,
-    min_confidence: float = 0.0,
+    cutoffs: Cutoffs,
     min_area: int = 0,
 ) -> Totals:
     """`min_area` is the pixels in a patch of one class."""
-    job = Job(matched, destinations.wanted, min_confidence)
     grid = matched.cube.grid
-    writers: dict[str, list[Write]] = {name: [] for name in job.wanted}
+    predictor = matched.predictor
+    writers: Writers = {name: [] for name in destinations.wanted}
     totals = Totals()
     done = 0
     with ExitStack() as stack:
         for name, path in destinations.files.items():
-            product = replace(job.products[name], tags=destinations.tags)
+            product = replace(predictor.products[name], tags=destinations.tags)
             writers[name].append(stack.enter_context(open_writer(path, grid, product)))
         for name, write in destinations.sinks:
             writers[name].append(write)
         if min_area > 1:
             folder = next((path.parent for path in destinations.files.values()), None)
-            sieve = sieved(writers["classes"], grid, matched.predictor.legend, min_area, folder)
-            writers["classes"] = [stack.enter_context(sieve)]
+            writers = stack.enter_context(
+                merging(writers, grid, predictor.legend, min_area, cutoffs.min_confidence, folder)
+            )
+        job = Job(matched, tuple(writers), cutoffs)
         progress("Mapping", 0)
         for block in stack.enter_context(run_blocks(job, resources)):
             for name, array in block.arrays.items():
@@ -62,4 +67,10 @@ def map_cube(
             totals += block.totals
             done += block.window.size
             progress("Mapping", done / grid.whole.size)
+    for number, count in totals.gaps.items():
+        log.warning(
+            "%s: this layer has no data for %s pixels of the cube, which stay empty.",
+            matched.cube.layers[number].name,
+            f"{count:,}",
+        )
     return totals

@@ -6,8 +6,10 @@ from typing import NamedTuple
 
 from hsi_rvm.io.cubes.cube import Cube
 from hsi_rvm.io.sources import file_states
+from hsi_rvm.model.canvas import Cutoffs
 from hsi_rvm.model.matched import Finding
 from hsi_rvm.model.model import Model
+from hsi_rvm.model.predictor import Predictor
 from hsi_rvm.model.store import fingerprint
 
 
@@ -18,6 +20,10 @@ class MapSettings(NamedTuple):
     min_area: int = 0
     gain: float | None = None
     align: bool = True
+    max_novelty: float | None = None
+
+    def cutoffs(self, predictor: Predictor) -> Cutoffs:
+        return predictor.cutoffs(self.max_novelty, self.min_confidence)
 
 
 def origin_tags(model: Model, cube: Cube, settings: MapSettings) -> dict[str, str]:
@@ -25,8 +31,7 @@ def origin_tags(model: Model, cube: Cube, settings: MapSettings) -> dict[str, st
 
     Folders enter only a digest, so that a map that is handed on does not show them.
     """
-    min_confidence, min_area, gain, align = settings
-    chosen = [min_confidence, min_area, cube.user_nodata, gain, align]
+    chosen = [*settings, cube.user_nodata]
     inputs = file_states(cube.files), cube.shape, cube.part, cube.clouds is None, chosen
     return {
         "model": fingerprint(model),

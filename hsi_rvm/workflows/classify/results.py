@@ -32,6 +32,9 @@ class Classified:
         The probability that the mapped class is right, with NaN for nodata.
     probabilities : array (rows, cols, classes) or None
         In the order of `legend.ids`.
+    novelty : array (rows, cols) or None
+        How unlike every label a pixel is, with NaN for nodata. 1 is the edge of the area of
+        applicability.
     legend : Legend
         The classes' `ids`, `names` and `colours`.
     summary : Summary
@@ -44,10 +47,14 @@ class Classified:
     classes: Array | None = None
     probabilities: Array | None = None
     confidence: Array | None = None
+    novelty: Array | None = None
 
     def __repr__(self) -> str:
         held = _held(
-            classes=self.classes, confidence=self.confidence, probabilities=self.probabilities
+            classes=self.classes,
+            confidence=self.confidence,
+            probabilities=self.probabilities,
+            novelty=self.novelty,
         )
         return f"<Classified into {len(self.legend.ids)} classes: {held}; {self.summary.verdict}>"
 
@@ -59,6 +66,8 @@ class Classified:
             variables["classes"] = notebook.class_variable(self.classes, self.legend)
         if self.confidence is not None:
             variables["confidence"] = notebook.variable(self.confidence)
+        if self.novelty is not None:
+            variables["novelty"] = notebook.variable(self.novelty)
         if self.probabilities is not None:
             variables["probabilities"] = notebook.variable(self.probabilities, "class_id")
             coordinates["class_id"] = self.legend.ids
@@ -79,9 +88,12 @@ class Predicted:
     Attributes
     ----------
     values : array (rows, cols) or (rows, cols, names), or None
-        With NaN for nodata. A single quantity has no last axis.
+        With NaN for nodata, and where a pixel is too novel. A single quantity has no last axis.
     uncertainty : array of the same shape, or None
         The standard deviation of each value.
+    novelty : array (rows, cols) or None
+        How unlike every label a pixel is, with NaN for nodata. 1 is the edge of the area of
+        applicability.
     names : list of str
         Of the quantities, or of the classes whose fractions they are.
     summary : Summary
@@ -93,17 +105,20 @@ class Predicted:
     grid: Grid | None  # None for a table
     values: Array | None = None
     uncertainty: Array | None = None
+    novelty: Array | None = None
 
     def __repr__(self) -> str:
-        held = _held(values=self.values, uncertainty=self.uncertainty)
+        held = _held(values=self.values, uncertainty=self.uncertainty, novelty=self.novelty)
         return f"<Predicted {shortened(self.names)}: {held}; {self.summary.verdict}>"
 
     def to_xarray(self) -> Any:
-        """An xarray.Dataset of `value` and `uncertainty`, each (output, y, x)."""
+        """An xarray.Dataset of `value` and `uncertainty`, each (output, y, x), and `novelty`."""
         arrays = {"value": self.values, "uncertainty": self.uncertainty}
         variables = {
             name: notebook.variable(np.atleast_3d(array), "output")
             for name, array in arrays.items()
             if array is not None
         }
+        if self.novelty is not None:
+            variables["novelty"] = notebook.variable(self.novelty)
         return notebook.xarray_dataset(variables, self.grid, {"output": self.names})

@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 
 from hsi_rvm.features.familiarity import Likeness
+from hsi_rvm.io.cubes.cube import Cube
 from hsi_rvm.model.canvas import Totals
 from hsi_rvm.model.matched import Finding
 
@@ -22,9 +23,13 @@ class Summary:
     pixels : int
         Those with data.
     mean_confidence : float or None
-        None for values, or if no pixel has data.
-    unfamiliar_share : float
-        Of a sample of the pixels.
+        Before any patches are merged. None for values, or if no pixel has data.
+    applicable_share : float or None
+        Of those pixels, the share whose novelty is at most 1. The rest are unlike the labels.
+    too_novel_pixels : int
+        Those with data that are past `max_novelty`, and so got no class or value.
+    layer_gaps : dict
+        By a layer's name, the pixels that were lost because it has no data where the cube has.
     cloud_pixels : int
         Those that the vendor's flags masked.
     """
@@ -34,33 +39,41 @@ class Summary:
     fallback: bool
     pixels: int
     mean_confidence: float | None
-    unfamiliar_share: float
+    applicable_share: float | None
+    too_novel_pixels: int
+    layer_gaps: dict[str, int]
     cloud_pixels: int
 
     @classmethod
-    def of(cls, finding: Finding, totals: Totals, cloud_pixels: int = 0) -> "Summary":
+    def of(cls, finding: Finding, totals: Totals, cube: Cube | None = None) -> "Summary":
+        """A table has no `cube`."""
+        layers = cube.layers if cube else ()
         return cls(
             verdict=finding.judgement.likeness.value,
             corrected=finding.corrected,
             fallback=finding.fallback,
             pixels=totals.pixels,
             mean_confidence=totals.mean_confidence,
-            unfamiliar_share=finding.judgement.unfamiliar_share,
-            cloud_pixels=cloud_pixels,
+            applicable_share=totals.applicable_share,
+            too_novel_pixels=totals.too_novel,
+            layer_gaps={layers[number].name: count for number, count in totals.gaps.items()},
+            cloud_pixels=cube.cloud_pixels() if cube else 0,
         )
 
     def __str__(self) -> str:
-        if not self.pixels:
+        if self.applicable_share is None:
             return "no pixel has data, and the map is empty"
         parts = []
         if not Likeness(self.verdict).is_good:
             parts.append(self.verdict)
         if self.fallback:
-            parts.append("mapped by the fallback")
+            parts.append("mapped by the plain model")
         parts.append(f"corrected {self.corrected}")
         if self.mean_confidence:
             parts.append(f"mean confidence {self.mean_confidence:.2f}")
-        parts.append(f"{self.unfamiliar_share:.0%} unfamiliar")
+        parts.append(f"{1 - self.applicable_share:.0%} unlike the labels")
+        if self.too_novel_pixels:
+            parts.append(f"{self.too_novel_pixels:,} too novel to map")
         if self.cloud_pixels:
             parts.append(f"{self.cloud_pixels:,} pixels masked as cloud")
         return "; ".join(parts)

@@ -12,6 +12,7 @@ from numpy.typing import ArrayLike
 from hsi_rvm.compute.threads import single_threaded_blas
 from hsi_rvm.io.sources import FilePath, Source
 from hsi_rvm.keywords import checks_keywords
+from hsi_rvm.model.canvas import Totals
 from hsi_rvm.progress import Progress, Stopwatch, cancellable, silent
 from hsi_rvm.report.files import write_report
 from hsi_rvm.workflows.train.folder import drafted, write_model_and_config
@@ -173,12 +174,12 @@ def train(
                 model = task.fit_model(examples, inputs.origin, jobs, progress)
             with watch.timing("validation"):
                 validation = start_validation(inputs, examples, model, jobs, progress)
-            glimpse = Glimpse()
+            glimpse = Glimpse(Totals())
             if folder:
                 with watch.timing("mapping"):
                     glimpse = write_maps(folder, model, examples, validation, jobs, progress)
             with watch.timing("validation"):
-                results = assess(inputs, examples, model, validation, glimpse.overview)
+                results = assess(inputs, examples, model, validation, glimpse.totals)
             results = replace(results, seconds=watch.seconds)
             report = task.report(results, model, inputs.test_labels, glimpse.overview)
             if folder:

@@ -7,6 +7,7 @@ from typing import NamedTuple
 from hsi_rvm import limits
 from hsi_rvm.dataset.examples import Examples
 from hsi_rvm.io.outputs.product import Write
+from hsi_rvm.model.canvas import Totals
 from hsi_rvm.model.head import NOVELTY
 from hsi_rvm.model.matched import MatchedModel
 from hsi_rvm.model.model import Model
@@ -24,6 +25,7 @@ from hsi_rvm.workflows.train.validation import Validation
 class Glimpse(NamedTuple):
     """What the report shows of the scenes."""
 
+    totals: Totals  # of all the maps
     overview: Overview | None = None  # of the first scene, if that is an image
     spectra: Spectra | None = None
 
@@ -59,29 +61,32 @@ def write_maps(
     predictor = model.predictor
     resources = Resources(jobs, _free_megabytes(examples))
 
-    def write(number: int, scene: ImageScene, more_sinks: list[tuple[str, Write]]) -> None:
+    def write(number: int, scene: ImageScene, more_sinks: list[tuple[str, Write]]) -> Totals:
         files = {predictor.main_products[0].name: folder / map_name(number)}
         sinks = validation.sinks(number) + more_sinks
         destinations = Destinations(files, sinks, origin_tags(model, scene.source, MapSettings()))
-        map_cube(MatchedModel(predictor, scene), destinations, resources, progress)
+        matched = MatchedModel(predictor, scene)
+        totals = map_cube(matched, destinations, resources, progress, predictor.cutoffs())
         stop_if_cancelled()
+        return totals
 
+    totals = Totals()
     overview = None
     spectra = None
     for number, scene in enumerate(examples.scenes):
         if isinstance(scene, TableScene):
             continue
         if number > 0:
-            write(number, scene, [])
+            totals += write(number, scene, [])
             continue
         overview = Overview(scene.grid, model.legend)
         preview = Preview(scene.source, scene.match.bands, examples.labels.samples.in_scene(0))
         shown = [*predictor.main_products, NOVELTY]
         sinks = [(product.name, overview.sink(product)) for product in shown]
-        write(number, replace(scene, source=preview.watched), sinks)
+        totals += write(number, replace(scene, source=preview.watched), sinks)
         overview.false_colour = preview.picture
         overview.labelled = examples.labels.samples
         if validation.protocol.test:
             overview.labelled = Samples.joined([overview.labelled, validation.protocol.test])
         spectra = preview.spectra()
-    return Glimpse(overview, spectra or _table_spectra(examples))
+    return Glimpse(totals, overview, spectra or _table_spectra(examples))

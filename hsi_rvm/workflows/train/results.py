@@ -9,15 +9,15 @@ from typing import Any
 import numpy as np
 
 from hsi_rvm.assess.groups import groups_per_class
-from hsi_rvm.assess.outcome import APPLICABLE_SHARE, Outcome
 from hsi_rvm.assess.results import Results, Training
-from hsi_rvm.dataset.examples import ON_NODATA, Examples, SampleKind
+from hsi_rvm.compute.tiles import planar
+from hsi_rvm.dataset.examples import ON_NODATA, Examples
 from hsi_rvm.errors import HsiRvmError
 from hsi_rvm.io.labels.labels import Labels
 from hsi_rvm.io.text import shortened
+from hsi_rvm.model.canvas import Totals
 from hsi_rvm.model.model import Model
 from hsi_rvm.report.content import Report
-from hsi_rvm.report.overview import Overview
 from hsi_rvm.samples import Samples
 from hsi_rvm.workflows.train.inputs import Inputs
 from hsi_rvm.workflows.train.validation import Validation
@@ -64,48 +64,44 @@ def _training(model: Model, samples: Samples) -> Training:
     )
 
 
-def _applicable_novelty(outcome: Outcome) -> float:
-    """The area of applicability is no more novel than the test pixels (Meyer and Pebesma, 2021)."""
-    assert outcome.novelty is not None
-    return float(np.quantile(outcome.novelty, APPLICABLE_SHARE))
+def _applicable_share(model: Model, examples: Examples, mapped: Totals) -> float | None:
+    """Of the maps, as `classify` would give it, or else of a sample of the scenes."""
+    unlabelled = examples.training.unlabelled
+    if mapped.pixels or not len(unlabelled):
+        return mapped.applicable_share
+    planes = model.head.alone(planar(unlabelled), model.predictor.ids)
+    return float(np.mean(planes["novelty"] <= 1))
 
 
-def _skipped_tests(outcome: Outcome, test_labels: Labels | None) -> Counter[str]:
-    left_out = Counter({ON_NODATA: int((~outcome.is_mapped).sum())})
+def _skipped_tests(on_nodata: int, test_labels: Labels | None) -> Counter[str]:
+    left_out = Counter({ON_NODATA: on_nodata})
     if test_labels:
         left_out += test_labels.skipped
     return Counter({f"test {what}": count for what, count in left_out.items()})
 
 
 def assess(
-    inputs: Inputs,
-    examples: Examples,
-    model: Model,
-    validation: Validation,
-    overview: Overview | None,
+    inputs: Inputs, examples: Examples, model: Model, validation: Validation, mapped: Totals
 ) -> Results:
-    """The overview, if there is one, is also told where the figures apply."""
     results = Results(
         validation.protocol.description,
         model.legend,
         examples.labels.skipped,
         training=_training(model, examples.training.samples),
+        applicable_share=_applicable_share(model, examples, mapped),
+        too_novel_pixels=mapped.too_novel if mapped.pixels else None,
     )
     outcome = validation.outcome()
     if outcome is None:
         return results
-    if not outcome.is_mapped.any():
+    assert outcome.novelty is not None
+    has_data = np.isfinite(outcome.novelty)
+    if not has_data.any():
         raise HsiRvmError(
             f"None of the test labels is left to use: all are {ON_NODATA}. Check them."
         )
-    skipped = results.skipped + _skipped_tests(outcome, inputs.test_labels)
-    outcome = outcome.mapped_only()
-    results = replace(results, skipped=skipped, outcome=outcome)
-    if examples.kind == SampleKind.PIXEL:
-        bound = _applicable_novelty(outcome)
-        novelty = model.head.all_experts[-1].novelty(examples.training.unlabelled)
-        if len(novelty):
-            results = replace(results, applicable_share=float(np.mean(novelty <= bound)))
-        if overview:
-            overview.applicable_novelty = bound
-    return results
+    if not outcome.is_mapped.any():
+        reason = "no figure, since every test label is too unlike the training labels to be mapped"
+        return replace(results, protocol=f"{results.protocol}; {reason}")
+    skipped = results.skipped + _skipped_tests(int((~has_data).sum()), inputs.test_labels)
+    return replace(results, skipped=skipped, outcome=outcome.take(has_data))

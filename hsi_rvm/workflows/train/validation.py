@@ -28,7 +28,9 @@ def run_fold(
     distance = distances(
         examples.on_common_ground.take(fold.test), examples.on_common_ground.take(fold.train)
     )
-    return task.outcome(unseen.samples, head.on_table(unseen.table, ids), distance)
+    planes = head.on_table(unseen.table, ids)
+    is_mapped = planes["novelty"][0] <= head.novelty.max_novelty
+    return task.outcome(unseen.samples, planes, is_mapped, distance)
 
 
 class FoldTest:
@@ -97,7 +99,8 @@ class MapTest:
             valid, planes = self._scenes[scene].predictions_at(self._predictor, samples, self._jobs)
             for name, found in self._found.items():
                 found[:, own] = np.where(valid, planes[name], np.nan)
-        return self._task.outcome(self._samples, self._found, self._distance)
+        is_mapped = self._found["novelty"][0] <= self._predictor.head.novelty.max_novelty
+        return self._task.outcome(self._samples, self._found, is_mapped, self._distance)
 
 
 Validation = FoldTest | MapTest

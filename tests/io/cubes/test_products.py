@@ -63,10 +63,10 @@ def test_the_vendors_clouds_are_masked_and_counted(write, pines):
     cloud = np.zeros(pines.labels.shape, bool)
     cloud[30:40, 5:25] = True
     path = written(write, pines, cloud)
-    result = classify(path, pines.model)
+    result = classify(path, pines.model, max_novelty=np.inf)
     assert np.array_equal(result.classes == 0, cloud)
     assert result.summary.cloud_pixels == 200
-    assert classify(path, pines.model, keep_clouds=True).classes.all()
+    assert classify(path, pines.model, keep_clouds=True, max_novelty=np.inf).classes.all()
 
 
 def test_other_levels_and_layouts_are_refused_by_name(pines, refused):

@@ -6,12 +6,13 @@ from scenes import make_scene
 
 from hsi_rvm import HsiRvmError, classify, open_cube
 from hsi_rvm.io.cubes.tiling import tile
+from hsi_rvm.model.canvas import Cutoffs
 from hsi_rvm.workflows.classify.job import Job, map_block
 from hsi_rvm.workflows.classify.planning import plan_blocks
 
 
 def job_for(model, cube, *extras):
-    return Job(model.match(cube), ("classes", *extras))
+    return Job(model.match(cube), ("classes", *extras), Cutoffs(3))
 
 
 @pytest.mark.parametrize("size", [(37, 1000), (100, 64), (1000, 129)])
@@ -30,7 +31,7 @@ def test_blocks_join_without_seams(model, large, size):
 
 def test_plans_cover_the_cube_and_respect_memory(model):
     cube = open_cube(np.broadcast_to(make_scene(1, 1).cube, (9000, 7000, 24)))
-    job = Job(model.match(cube, force=True, gain=1), ("classes", "probabilities"))
+    job = Job(model.match(cube, force=True, gain=1), ("classes", "probabilities"), Cutoffs(3))
     (roomy, many), (tight, few) = plan_blocks(job, 16, 8000), plan_blocks(job, 16, 400)
     assert many == 16 > few and len(tight) > len(roomy)
     assert {sum(np.prod(block.shape) for block in blocks) for blocks in (roomy, tight)} == {
