@@ -7,8 +7,8 @@ import numpy as np
 from hsi_rvm import defaults
 from hsi_rvm.arrays import Array
 from hsi_rvm.features.sensor import BandMatch
-from hsi_rvm.learn.kernel_loops import pairwise
-from hsi_rvm.learn.kernels import typical_distance
+from hsi_rvm.learn.kernels import Expansion, Kernel, typical_distance
+from hsi_rvm.learn.ridge import fit_ridge
 from hsi_rvm.learn.sampling import spread_over
 from hsi_rvm.model.scenes import ImageScene
 from hsi_rvm.samples import Samples
@@ -25,6 +25,19 @@ def _read(scene: ImageScene, labelled: Samples) -> tuple[Samples, Array]:
     return some.take(valid), strip.stored[valid]
 
 
+def _targets(samples: Samples, taught: Samples) -> Array:
+    """A column for each class of `taught`, and then the values in units of its spread."""
+    membership = samples.target[:, None] == np.unique(taught.target)
+    spread = taught.values.std(axis=0).clip(1e-30)
+    return np.hstack([membership, samples.values / spread])
+
+
+def _smooth_ridge(X: Array, targets: Array) -> Expansion:
+    kernel = Kernel.of_gamma("rbf", defaults.PLAIN_EXPERT.gamma / typical_distance(X) ** 2)
+    ridge = np.full(len(X), defaults.PLAIN_VALUE_EXPERT.ridge)
+    return fit_ridge(kernel, X, targets, ridge, centres=np.arange(len(X)), threads=1)
+
+
 class Proposal(NamedTuple):
     """A correction that a scene's own spectra call for."""
 
@@ -39,28 +52,22 @@ class Proposal(NamedTuple):
 
         A quick, smooth kernel ridge stands in for the model. Only classes of both scenes count.
         """
-        taught, stored = _read(self.first, labelled.in_scene(0))
+        taught, taught_stored = _read(self.first, labelled.in_scene(0))
         own = labelled.in_scene(self.number)
-        tested, tested_stored = _read(self.scene, own.take(np.isin(own.target, taught.target)))
+        of_shared_classes = own.take(np.isin(own.target, taught.target))
+        tested, tested_stored = _read(self.scene, of_shared_classes)
         if not len(tested):
             return False
-        ids = np.unique(taught.target)
-        spread = taught.values.std(axis=0).clip(1e-30)
-        known, wanted = (
-            np.hstack([each.target[:, None] == ids, each.values / spread])
-            for each in (taught, tested)
-        )
-        mean = known.mean(axis=0)
 
-        spectra = self.first.match.apply(stored).astype(float)
+        known = _targets(taught, taught)
+        mean = known.mean(axis=0)
+        wanted = _targets(tested, taught) - mean
+        spectra = self.first.match.apply(taught_stored).astype(float)
         level = np.abs(spectra).mean(axis=0) + 1e-30
-        X = spectra / level
-        kernel = pairwise(X, gamma=defaults.PLAIN_EXPERT.gamma / typical_distance(X) ** 2)
-        gram = kernel(X.T) + defaults.PLAIN_VALUE_EXPERT.ridge * np.eye(len(X))
-        weights = np.linalg.solve(gram, known - mean)
+        ridge = _smooth_ridge(spectra / level, known - mean)
 
         def error(match: BandMatch) -> float:
-            predicted = kernel((match.apply(tested_stored) / level).T).T @ weights + mean
+            predicted = ridge.on_rows(match.apply(tested_stored) / level)
             return float(((predicted - wanted) ** 2).mean())
 
         return error(self.corrected) < _KEPT_ERROR * error(self.scene.match)

@@ -117,14 +117,17 @@ class Familiarity(Stage):
         turned = self._misfit(spectra[:, ::-1])
         if not _is_explained(raw) and _is_explained(turned) and turned.distance < raw.distance:
             return Judgement(Likeness.REVERSED, other_sensor=True)
-        least = defaults.PROOF.least_for_values if self.of_values else 0
-        proven = may_align and proven_correction(self.scene, spectra, position, least, is_proven)
+        proven = None
+        if may_align:
+            least = defaults.PROOF.least_for_values if self.of_values else 0
+            proven = proven_correction(self.scene, spectra, position, least, is_proven)
         if proven:
             corrected = self._misfit(proven.apply(spectra))
             if not _is_other_sensor(corrected):
                 return Judgement(Likeness.ALIGNED, proven, noise=_noise(corrected))
             if _is_only_noisier(corrected):  # else the mixtures are no guide to this sensor
-                return Judgement(Likeness.UNFAMILIAR, proven, True, _noise(corrected))
+                noise = _noise(corrected)
+                return Judgement(Likeness.UNFAMILIAR, proven, other_sensor=True, noise=noise)
         return self._without_proof(spectra, raw, may_align)
 
     def _without_proof(self, spectra: Array, raw: Misfit, may_align: bool) -> Judgement:
@@ -135,9 +138,10 @@ class Familiarity(Stage):
         if raw.distance > bounds.strange and angle > bounds.widest_angle:
             return Judgement(Likeness.UNRECOGNISED, other_sensor=True)
         # A cube of one foreign material is as far off, and may be as mottled, as another sensor's.
-        materials = Materials.of(spectra, self.scene)
-        if not (_is_only_noisier(raw) or materials.are_several(self.scene)):
-            return Judgement(Likeness.UNFAMILIAR)
+        if not _is_only_noisier(raw):
+            materials = Materials.of(spectra, self.scene)
+            if not materials.are_several(self.scene):
+                return Judgement(Likeness.UNFAMILIAR)
         other_sensor = _is_other_sensor(raw)
         rough = self._rough(spectra) if may_align and other_sensor else None
         return Judgement(Likeness.UNFAMILIAR, rough, other_sensor, _noise(raw))

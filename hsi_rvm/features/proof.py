@@ -76,4 +76,5 @@ def proven_correction(
     after = after[has_say]
     dissents = after > rules.dissent * np.maximum(before, witnesses.typical(after))
     is_agreed = witnesses.shares[dissents].sum() < rules.least_share
-    return correction if is_agreed and witnesses.typical(before / after) >= needed else None
+    is_needed = witnesses.typical(before / after) >= needed
+    return correction if is_agreed and is_needed else None

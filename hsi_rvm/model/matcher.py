@@ -103,8 +103,9 @@ class Matcher:
         return look.match.judged_spectra(sample_patches(self._as_needed(cube), _LOOK))
 
     def _as_needed(self, cube: Cube) -> Cube:
+        """With the model's order of layers, its nodata, and raw counts if it learned from them."""
         layers = in_model_order(self.predictor.extractor.layers, cube.layers, cube.name)
-        if cube.unreferenced and not self.sensor.referenced:  # the model learned from raw counts
+        if cube.unreferenced and not self.sensor.referenced:
             cube = replace(cube.unreferenced, mask=cube.mask)
         return replace(cube, layers=layers, fills=self._fills)
 

@@ -116,14 +116,11 @@ class Novelty(Stage):
 
     def combined(self, nearest: Array, ambiguities: Array | None, features: Array) -> Array:
         out = np.empty(features.shape[1], np.float32)
-        faint = np.ascontiguousarray(features[slice(*self.faint)])
-        _combine(
-            nearest,
-            np.ones_like(out) if ambiguities is None else ambiguities,
-            faint,
-            self._constants,
-            out,
-        )
+        if ambiguities is None:
+            ambiguities = np.ones_like(out)
+        first, stop = self.faint
+        faint = np.ascontiguousarray(features[first:stop])
+        _combine(nearest, ambiguities, faint, self._constants, out)
         return out
 
     @cached_property

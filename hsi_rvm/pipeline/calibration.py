@@ -10,6 +10,7 @@ from hsi_rvm.model.blend import Blend, Calibration, nearness
 from hsi_rvm.pipeline.held_out import Trial
 
 _INVERSE_TEMPERATURES = np.geomspace(0.1, 8, 40)
+_SHOWN_SHARE = 0.95  # of held-out labels: the rest are too few to show anything
 
 
 def _relative_variance(chance: Array) -> Array:
@@ -47,7 +48,7 @@ def _matching(excess: Array, usual: float) -> float:
 
 def _faded(inverse_temperature: float, knots: Array, remoteness: Array) -> Array:
     """At each knot. Beyond the remoteness that the labels show, nothing vouches for being surer."""
-    shown = np.quantile(remoteness, 0.95)
+    shown = np.quantile(remoteness, _SHOWN_SHARE)
     fading = np.sqrt(np.minimum(shown / knots.clip(1e-9), 1))
     least = min(inverse_temperature, defaults.USUAL_INVERSE_TEMPERATURE)
     return np.asarray(np.maximum(inverse_temperature * fading, least))

@@ -85,11 +85,8 @@ def changed_classes(given):
     for name, change, share in (("NEON crowns", "shadow", 0.85), ("Salinas-A", "drought", 1.0)):
         scene = given.scenes[name]
         cube = np.where(scene.valid[..., None], scene.spectra, np.nan)
-        labels, test = scene.random(40, 0)
-        half = len(cube) // 2
-        model = given.fit(cube[:half], labels[:half])
-        cube = cube[half:]
-        test = test[half:] * np.isin(test[half:], labels[:half])
+        seen, (cube, test) = real_changes.halves(cube, *scene.random(40, 0))
+        model = given.fit(*seen)
         changed, _ = real_changes.ground_changes(cube, real_changes.greenness(cube))[change]
         if share < 1:  # only the untouched part counts
             test[: round(share * len(test))] = 0

@@ -54,15 +54,20 @@ def greenness(cube):
     return ((shapes @ axis - low) / (high - low)).clip(0, 1)
 
 
+def halves(cube, labels, test):
+    """The upper half with its labels, and the lower with its test pixels of those classes."""
+    half = len(cube) // 2
+    known = test[half:] * np.isin(test[half:], labels[:half])
+    return (cube[:half], labels[:half]), (cube[half:], known)
+
+
 def classes_lost(scene, on_new_ground):
     """For each change, the most points of accuracy by which the default trails no alignment."""
     cube = np.where(scene.valid[..., None], scene.spectra, np.nan)
     labels, test = scene.random(40, 0)
     if on_new_ground:
-        half = len(cube) // 2
-        model = fit(cube[:half], labels[:half])
-        cube = cube[half:]
-        test = test[half:] * np.isin(test[half:], labels[:half])
+        seen, (cube, test) = halves(cube, labels, test)
+        model = fit(*seen)
     else:
         model = fit(cube, labels)
     for changed, _ in ground_changes(cube, greenness(cube)).values():

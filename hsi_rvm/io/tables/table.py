@@ -19,8 +19,7 @@ from hsi_rvm.io.fields import Fields
 from hsi_rvm.io.grid import Window
 from hsi_rvm.io.qgis.reading import Style
 
-# Row numbers are folded into lines of this length to be sampled. The sample and its order decide
-# how a saved model aligns a table, so this is part of the model's format.
+# Row numbers are folded into lines of this length to be sampled, as a cube's pixels are.
 _FOLD = 256
 
 
