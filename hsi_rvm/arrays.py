@@ -51,3 +51,11 @@ def ranks_within(groups: Array) -> Array:
 def pair_numbers(first: Array, second: Array) -> Array:
     """A number from 0 for each distinct pair of these whole numbers, none of which is negative."""
     return renumbered(first.astype(np.int64) * (second.max() + 1) + second)
+
+
+def scrambled(numbers: Array, start: Array | np.uint64) -> Array:
+    """For each whole number, one that looks random and is the same on any machine (SplitMix64)."""
+    mixed = start + numbers.astype(np.uint64) * np.uint64(0x9E3779B97F4A7C15)
+    for shift, factor in ((30, 0xBF58476D1CE4E5B9), (27, 0x94D049BB133111EB), (31, 1)):
+        mixed = (mixed ^ (mixed >> np.uint64(shift))) * np.uint64(factor)
+    return np.asarray(mixed)

@@ -104,6 +104,7 @@ class SceneSettings(Section):
     wavelengths: File | None = None
     white: File | None = None
     dark: File | None = None
+    ground: Annotated[str, BeforeValidator(str), Field(min_length=1)] | None = None
 
 
 class SplitSettings(Section):
@@ -178,6 +179,7 @@ class Config(SceneSettings):
     seed: Annotated[int, Field(ge=0, lt=2**63)] = 0
     output: File | None = None
     cross_validate: Annotated[bool, Field(alias="validate")] = True
+    compare: bool = False
     drop_bands: Annotated[
         list[Annotated[tuple[Count, Count], AfterValidator(_ascending)]],
         BeforeValidator(_band_ranges),

@@ -41,12 +41,29 @@ class Mixing(NamedTuple):
 
 
 class Mosaic(NamedTuple):
-    """What counts as a wall-to-wall map, and the squares in which one is held out."""
+    """What counts as wall-to-wall labels, and the blocks in which they are held out."""
 
     regions: int  # a patch of more touching regions than this is one
-    squares: int
+    blocks: int
     least_side: int
-    least_fill: float  # a region that fills less of its bounding box was not drawn as one polygon
+    widest: float  # times the median region: one that is no wider is a field, and is not cut
+
+
+class RelatedRows(NamedTuple):
+    """What shows that the rows of a table are not independent."""
+
+    replicates: int  # at most, of one sample
+    gap: float  # the other rows of their class lie this many times further from them
+    series: float  # in one, this share of rows is nearer to the next than to another like it
+    runs: int  # that each class of a series is cut into
+
+
+class CalibrationPrior(NamedTuple):
+    """What is expected where few groups can be held out."""
+
+    inverse_temperature: float
+    spread: float  # of its logarithm
+    distrust_cost: float  # minus the log odds that a model is no better than chance
 
 
 class Fallback(NamedTuple):
@@ -190,8 +207,7 @@ VETO = {"onset": 3.5, "complete": 5.0}
 
 # Confidence and error bars
 FLATTENING = {"decay": 2.0, "furthest": 8.0}  # of probabilities, beyond a spectral remoteness of 1
-USUAL_INVERSE_TEMPERATURE = 0.8
-IMAGINARY_GROUPS = 10.0  # that vote for the usual temperature, since a few real ones tell little
+CALIBRATION = CalibrationPrior(inverse_temperature=1.0, spread=0.6, distrust_cost=4.0)
 # On another sensor, about a quarter of the plain model's skill is lost. Every spectrum lies some
 # way from the labels there, and only the furthest count.
 FALLBACK = Fallback(trust=0.75, tolerance=2.0)
@@ -209,7 +225,8 @@ NOVELTY = NoveltyPlan(
 )
 
 # Labels
-MOSAIC = Mosaic(regions=12, squares=24, least_side=16, least_fill=0.45)
+MOSAIC = Mosaic(regions=12, blocks=24, least_side=16, widest=2.0)
+RELATED_ROWS = RelatedRows(replicates=50, gap=3.0, series=0.6, runs=6)
 MIXING = Mixing(
     pure_share=0.9,
     fewest_mixed=0.05,

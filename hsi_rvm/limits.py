@@ -13,6 +13,7 @@ TRAINING_PIXELS = 3_000_000
 SPECTRA = 3_000_000  # in a table
 TABLE_BYTES = 128 * 2**20  # a CSV of spectra
 SAMPLE_POINTS = 50_000
+HELD_OUT_ROWS = 100_000  # in the files. They are the most doubted
 CHIPS = 2_000  # on one page
 TEXT_BYTES = 16 * 2**20  # a header, a config or a table of points
 MODEL_BYTES = 512 * 2**20  # unpacked

@@ -27,6 +27,13 @@ def equal_pairs(values: Array) -> Array:
     return np.array([order[1:][same], order[:-1][same]])
 
 
+def same_label(samples: Samples, pairs: Array) -> Array:
+    """Whether each of the (2, pairs) is of one class, and has the same values."""
+    one, other = pairs
+    same_values = (samples.values[one] == samples.values[other]).all(axis=1)
+    return np.asarray((samples.target[one] == samples.target[other]) & same_values)
+
+
 def connected(count: int, pairs: Array) -> Array:
     """A number for each set of samples that the pairs join, in order of first appearance."""
     from scipy.sparse import coo_array, csgraph  # slow to import, and classifying needs neither

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 
-from hsi_rvm.arrays import Array
+from hsi_rvm.arrays import Array, scrambled
 
 SCENE_GAP = 2**22  # rows between scenes when they are stacked, beyond any cube's or table's
 NO_GROUP = 0
@@ -24,6 +24,7 @@ class Samples:
     group: Array  # as read: above 0 for a drawn shape, below 0 for a group that the user named
     weight: Array  # the share of the pixel that the label covers
     values: Array  # (samples, values): quantities or fractions. Classes have none
+    suggested: Array  # `suggest` chose the pixel for being hard, so it is no fair test
 
     @classmethod
     def at(
@@ -50,6 +51,7 @@ class Samples:
             group=column(group, np.int64),
             weight=column(weight, np.float32),
             values=np.zeros((len(row), 0)) if values is None else values,
+            suggested=column(False, bool),
         )
 
     @classmethod
@@ -75,6 +77,16 @@ class Samples:
         return replace(self, scene=np.full(len(self), scene, np.int32))
 
     @property
+    def is_named(self) -> Array:
+        """As read: whether the sample's group is one that the user named."""
+        return np.asarray(self.group < NO_GROUP)
+
+    @property
+    def is_drawn(self) -> Array:
+        """As read: whether its group is a shape."""
+        return np.asarray(self.group > NO_GROUP)
+
+    @property
     def positions(self) -> Array:
         """(samples, 2), with the scenes stacked far apart."""
         return np.column_stack([self._stacked_rows, self.col])
@@ -85,12 +97,9 @@ class Samples:
         return np.asarray(self._stacked_rows * SCENE_GAP + self.col)
 
     def lots(self, seed: int) -> Array:
-        """A random whole number for each position, whatever the other samples are (SplitMix64)."""
+        """A random whole number for each position, whatever the other samples are."""
         start = np.random.default_rng(seed).integers(2**63, dtype=np.uint64)
-        mixed = start + self.keys.astype(np.uint64) * np.uint64(0x9E3779B97F4A7C15)
-        for shift, factor in ((30, 0xBF58476D1CE4E5B9), (27, 0x94D049BB133111EB), (31, 1)):
-            mixed = (mixed ^ (mixed >> np.uint64(shift))) * np.uint64(factor)
-        return np.asarray(mixed)
+        return scrambled(self.keys, start)
 
     @property
     def _stacked_rows(self) -> Array:

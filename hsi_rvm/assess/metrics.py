@@ -51,7 +51,8 @@ class Tally:
 
     @property
     def kappa(self) -> Array:
-        chance = (self.reference * self.mapped).sum(axis=-1) / self.reference.sum(axis=-1) ** 2
+        agreeing = (self.reference * self.mapped).sum(axis=-1)
+        chance = _ratio(agreeing, self.reference.sum(axis=-1) ** 2)
         return _ratio(self.overall - chance, 1 - chance)
 
 

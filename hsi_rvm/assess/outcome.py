@@ -6,6 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from hsi_rvm.arrays import Array
+from hsi_rvm.assess.intervals import CROSS_VALIDATED, Support
 from hsi_rvm.samples import Samples
 
 
@@ -18,6 +19,8 @@ class Outcome:
     distance: Array | None = None  # to the nearest training pixel
     novelty: Array | None = None
     deviation: Array | None = None  # of the values
+    doubt: Array | None = None  # higher where the label is more likely wrong
+    fold: Array | None = None  # from 0
 
     @classmethod
     def joined(cls, parts: Sequence["Outcome"]) -> "Outcome":
@@ -38,6 +41,11 @@ class Outcome:
     def beside_training(self) -> int | None:
         """How many test pixels touch a training pixel."""
         return None if self.distance is None else int((self.distance <= 1).sum())
+
+    def support(self, rows: Array | slice = slice(None)) -> Support:
+        """Of a figure that rests on these rows."""
+        has_folds = self.fold is not None and self.fold.any()
+        return Support.of(self.samples.group[rows], CROSS_VALIDATED if has_folds else 1.0)
 
     @property
     def _columns(self) -> list[str]:

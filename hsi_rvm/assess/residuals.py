@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from hsi_rvm.arrays import Array
-from hsi_rvm.assess.intervals import Estimate, of_share, resampled_sums, symmetric
+from hsi_rvm.assess.intervals import Estimate, jackknife_totals, of_error, of_share, symmetric
 from hsi_rvm.assess.outcome import Outcome
 
 Z_90 = 1.645  # deviations on each side of a value that hold 90% of normal errors
@@ -35,55 +35,48 @@ def in_question(observed: Array, predicted: Array) -> Array:
     return np.asarray((observed > 0) | (predicted > 0))
 
 
-def _errors(
-    groups: Array, observed: Array, predicted: Array, deviation: Array, counted: Array
-) -> Errors:
-    """Pooled over the columns of (samples, values). Coverage is of those `counted`."""
-    one_column = np.zeros(len(groups), int)
+def jackknifed_rmse(groups: Array, errors: Array) -> Array:
+    """Of (samples, values): that of all, and then without each group."""
+    squared = jackknife_totals(groups, (errors**2).mean(axis=1))
+    counts = jackknife_totals(groups, np.ones(len(groups)))
+    return np.asarray(np.sqrt(squared.clip(0) / counts.clip(1)))
+
+
+def _errors(outcome: Outcome, own: slice, fractions: bool) -> Errors:
+    """Pooled over these of the values."""
+    assert outcome.deviation is not None
+    groups = outcome.samples.group
+    observed = outcome.samples.values[:, own]
+    predicted = outcome.predicted[:, own].astype(float)
+    deviation = outcome.deviation[:, own]
+    counted = in_question(observed, predicted) if fractions else np.ones(observed.shape, bool)
 
     def totals(terms: Array) -> Array:
-        """Of the sample itself, and then of each resample."""
-        by_sample = terms.mean(axis=1)
-        return np.append(by_sample.sum(), resampled_sums(groups, one_column, by_sample, 1))
+        return jackknife_totals(groups, terms.mean(axis=1))
 
-    def estimate(values: Array) -> Estimate:
-        return symmetric(float(values[0]), values[1:], len(np.unique(groups)))
-
+    support = outcome.support()
     error = predicted - observed
-    count = totals(np.ones_like(error))
-    squared = totals(error**2)
-    rmse = estimate(np.sqrt(squared / count)).within(0, np.inf)
-    bias = estimate(totals(error) / count)
     r2 = None
     coverage = None
-    with np.errstate(divide="ignore", invalid="ignore"):  # a resample may hold nothing to count
+    with np.errstate(divide="ignore", invalid="ignore"):  # the other groups may hold nothing
+        rmse = of_error(jackknifed_rmse(groups, error), support)
+        bias = symmetric(totals(error) / totals(np.ones_like(error)), support)
         if np.ptp(observed, axis=0).any():
             spread = totals((observed - observed.mean(axis=0)) ** 2)
-            r2 = estimate(1 - squared / spread).within(-np.inf, 1)
-        pixels = counted.any(axis=1)
+            unexplained = np.where(spread > 0, totals(error**2) / spread, np.nan)
+            r2 = symmetric(1 - unexplained, support).within(-np.inf, 1)
+        pixels = np.asarray(counted.any(axis=1))
         if pixels.any():
             within = np.abs(error) <= Z_90 * deviation
             shares = totals(within & counted) / totals(counted)
-            counted_groups = len(np.unique(groups[pixels]))
-            coverage = of_share(float(shares[0]), shares[1:], counted_groups, int(pixels.sum()))
+            coverage = of_share(shares.clip(0, 1), outcome.support(pixels))
     return Errors(rmse, r2, bias, coverage)
 
 
 def measure_residuals(outcome: Outcome, fractions: bool) -> Residuals:
-    deviation = outcome.deviation
-    assert deviation is not None
-    groups = outcome.samples.group
-    observed = outcome.samples.values
-    predicted = outcome.predicted.astype(float)
-    counted = in_question(observed, predicted) if fractions else np.ones(observed.shape, bool)
-
-    def errors(own: slice) -> Errors:
-        return _errors(
-            groups, observed[:, own], predicted[:, own], deviation[:, own], counted[:, own]
-        )
-
-    by_value = [errors(slice(n, n + 1)) for n in range(observed.shape[1])]
-    overall = by_value[0] if len(by_value) == 1 else None
+    count = outcome.samples.values.shape[1]
+    by_value = [_errors(outcome, slice(n, n + 1), fractions) for n in range(count)]
+    overall = by_value[0] if count == 1 else None
     if fractions:
-        overall = errors(slice(None))._replace(bias=None)
-    return Residuals(by_value, overall, len(groups), outcome.beside_training)
+        overall = _errors(outcome, slice(None), fractions)._replace(bias=None)
+    return Residuals(by_value, overall, len(outcome.samples), outcome.beside_training)

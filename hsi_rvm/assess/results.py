@@ -4,6 +4,8 @@ from collections import Counter
 from dataclasses import dataclass, field
 from typing import Any
 
+from hsi_rvm.assess.comparison import Rivals
+from hsi_rvm.assess.held_out import HeldOut
 from hsi_rvm.assess.outcome import Outcome
 from hsi_rvm.legend import Legend
 
@@ -25,6 +27,8 @@ class Results:
     legend: Legend  # complete
     skipped: Counter[str]
     outcome: Outcome | None = None  # of the test pixels that have data
+    held_out: HeldOut | None = None  # the same pixels, if `train` tested real labels
+    rivals: Rivals | None = None
     training: Training | None = None
     applicable_share: float | None = None  # of the map, whose novelty is at most 1
     too_novel_pixels: int | None = None  # that the maps leave empty, if any were made

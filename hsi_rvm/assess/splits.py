@@ -1,6 +1,5 @@
 """Which samples train, and which test."""
 
-from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
@@ -74,35 +73,31 @@ def deal(classes: Array, groups: Array, count: int, seed: int) -> Array:
     return np.asarray(folds[groups])
 
 
-def group_folds(
-    samples: Samples, count: int, seed: int, buffer: int, any_class: bool = False
-) -> list[Fold]:
+def group_folds(samples: Samples, count: int, seed: int, buffer: int) -> list[Fold]:
     """Cross-validation over whole groups. A class that a fold has not seen is not tested in it.
 
-    Test samples within `buffer` of a training sample of their own class, or of any, are left out.
+    Nor are suggested samples, or those within `buffer` of a training sample.
     """
+    if samples.suggested.all():
+        return []
     classes = strata(samples)
-    class_count = classes.max() + 1
     # A class's only group is never held out, so that every fold can mistake others for it.
-    has_other_groups = groups_per_class(samples)[classes] > 1
-    may_be_held_out = np.bincount(samples.group, has_other_groups) > 0
+    fair = samples.take(~samples.suggested)
+    has_other_groups = groups_per_class(fair)[strata(fair)] > 1
+    may_be_held_out = np.bincount(fair.group, has_other_groups, samples.group.max() + 1) > 0
     dealt = np.flatnonzero(may_be_held_out[samples.group])
     assigned = np.full(len(samples), -1)
     if len(dealt):
         assigned[dealt] = deal(classes[dealt], samples.group[dealt], count, seed)
-    apart = samples
-    if not any_class:  # stacking the classes like scenes puts different classes far apart
-        apart = replace(samples, scene=samples.scene * class_count + classes)
     folds = []
     for number in range(count):
         stop_if_cancelled()
         train = np.flatnonzero(assigned != number)
-        test = np.flatnonzero(assigned == number)
         seen = np.unique(classes[train])
-        test = test[np.isin(classes[test], seen)]
-        if not len(test) or len(seen) < min(class_count, 2):
+        test = np.flatnonzero((assigned == number) & np.isin(classes, seen) & ~samples.suggested)
+        if not len(test) or len(seen) < min(classes.max() + 1, 2):
             continue
-        test = test[distances(apart.take(test), apart.take(train)) > buffer]
+        test = test[distances(samples.take(test), samples.take(train)) > buffer]
         if len(test):
             folds.append(Fold(train, test))
     return folds

@@ -80,6 +80,7 @@ def area_weighted(counted: Accuracy, outcome: Outcome, design: Design) -> Accura
     overall = design.ratio(right.any(axis=1), classified)
     average = design.mean_ratio(right.astype(float), truth.astype(float))
     assert overall and average
+    average = average.within(0, max(average.value, counted.highest_average))
     return replace(counted, overall=overall, average=average, kappa=None, classes=classes)
 
 
@@ -100,5 +101,4 @@ class Areas:
     def hectares(self) -> list[Estimate] | None:
         if self.total_hectares is None:
             return None
-        scaled = np.array(self.shares) * self.total_hectares
-        return [Estimate(*each) for each in scaled.tolist()]
+        return [share.times(self.total_hectares) for share in self.shares]

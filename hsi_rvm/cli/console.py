@@ -67,12 +67,12 @@ def print_json(facts: Any) -> None:
     click.echo(json.dumps(facts, indent=2))
 
 
-def _print_table(headings: list[str], rows: list[list[str]]) -> None:
+def _print_table(headings: list[str], rows: list[list[str]], name_column: int = 1) -> None:
     from rich import box, console, table
 
     drawn = table.Table(box=box.SIMPLE_HEAD, pad_edge=False, padding=(0, 1, 0, 0))
     for number, heading in enumerate(headings):
-        drawn.add_column(heading, justify="left" if number == 1 else "right")
+        drawn.add_column(heading, justify="left" if number == name_column else "right")
     for row in rows:
         drawn.add_row(*row)
     width = None if sys.stdout.isatty() else 200
@@ -91,6 +91,9 @@ def print_report(report: "Report") -> None:
         rows = zip(*columns.values(), strict=True)
         _print_table(list(columns), list(map(list, rows)))
     _print_pairs(report.headline() | report.details())
+    compared = report.comparison_rows()
+    if compared:
+        _print_table(list(compared[0]), [list(row.values()) for row in compared], name_column=0)
 
 
 def _text(value: Any) -> str:

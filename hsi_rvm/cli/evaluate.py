@@ -9,11 +9,16 @@ from hsi_rvm.cli import options
 
 @click.command()
 @click.argument("class_map", metavar="MAP")
-@click.option("--labels", required=True, metavar="FILE", help="The reference labels.")
+@click.option(
+    "--labels", required=True, multiple=True, metavar="FILE", help="The reference. May be repeated."
+)
 @options.label_field
 @options.group_field
 @click.option(
-    "--train-labels", metavar="FILE", help="Leave these out, and count test pixels beside them."
+    "--train-labels",
+    multiple=True,
+    metavar="FILE",
+    help="Leave these out, and count test pixels beside them. May be repeated.",
 )
 @click.option("--confidence", metavar="FILE", help="The map's confidence, to test its calibration.")
 @click.option(

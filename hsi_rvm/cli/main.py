@@ -4,6 +4,7 @@ import gc
 import io
 import signal
 import sys
+from collections import Counter
 from typing import Any
 
 import click
@@ -14,7 +15,25 @@ from hsi_rvm.errors import ConfigError
 from hsi_rvm.version import __version__
 
 
+def _refuse_repeats(command: click.Command, ctx: click.Context, arguments: list[str]) -> None:
+    """Of an option that takes one value, click would keep the last and drop the rest."""
+    _, _, order = command.make_parser(ctx).parse_args(list(arguments))
+    for option, count in Counter(order).items():
+        takes_one = isinstance(option, click.Option) and not (option.multiple or option.is_flag)
+        if takes_one and count > 1:
+            flag = max(option.opts, key=len)
+            raise click.UsageError(f"{flag} is given {count} times, but takes one value. Keep one.")
+
+
 class _Commands(click.Group):
+    def resolve_command(
+        self, ctx: click.Context, args: list[str]
+    ) -> tuple[str | None, click.Command | None, list[str]]:
+        name, command, arguments = super().resolve_command(ctx, args)
+        if command and not ctx.resilient_parsing:  # as when a shell completes a line
+            _refuse_repeats(command, click.Context(command, ctx, name), arguments)
+        return name, command, arguments
+
     def invoke(self, ctx: click.Context) -> Any:
         try:
             return super().invoke(ctx)

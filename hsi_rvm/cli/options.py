@@ -52,7 +52,11 @@ def _pairs(_ctx: click.Context, _option: click.Parameter, texts: tuple[str, ...]
     pairs = [text.partition("=") for text in texts]
     if not all(old and new for old, _, new in pairs):
         raise click.BadParameter("write it as OLD=NEW.")
-    return {old: new for old, _, new in pairs}
+    new_names = {old: new for old, _, new in pairs}
+    for old, _, new in pairs:
+        if new_names[old] != new:
+            raise click.BadParameter(f"'{old}' is given two new names. Keep one.")
+    return new_names
 
 
 def _set_level(ctx: click.Context, option: click.Parameter, given: bool) -> None:

@@ -46,6 +46,7 @@ def run_training(default_output: Path, as_json: bool, **arguments: Any) -> None:
 @click.option(
     "--no-validate", "validate", flag_value=False, default=True, help="Skip the cross-validation."
 )
+@click.option("--compare", is_flag=True, help="Also test the usual methods, on the same folds.")
 @options.no_align
 @options.seed
 @options.cube_options

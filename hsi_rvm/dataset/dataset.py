@@ -5,6 +5,7 @@ from __future__ import annotations  # so that help() shows the types by their sh
 import threading
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
+from itertools import compress
 from pathlib import Path
 from typing import Any, NoReturn
 
@@ -87,6 +88,7 @@ class Dataset:
         self._open_files = OpenFiles(self.files)
         self._scenes: SceneSet | None = None
         self._prepared_from: object = None  # all that `_scenes` depends on
+        self._parts: dict[tuple[bool, ...], Dataset] = {}
         self._lock = threading.Lock()
 
     def __repr__(self) -> str:
@@ -101,6 +103,13 @@ class Dataset:
     def files(self) -> list[Path]:
         """All that its cubes are read from."""
         return [file for cube in self.cubes for file in cube.files]
+
+    def part(self, kept: Sequence[bool]) -> Dataset:
+        """For `train`: a dataset of some of its cubes. It is kept for the next fit."""
+        key = tuple(kept)
+        if key not in self._parts:
+            self._parts = {key: Dataset(*compress(self.cubes, kept))}
+        return self._parts[key]
 
     @contextmanager
     def prepared(

@@ -2,7 +2,7 @@
 
 import logging
 from dataclasses import dataclass
-from enum import StrEnum
+from enum import Enum, auto
 
 import numpy as np
 
@@ -10,10 +10,12 @@ from hsi_rvm import defaults
 from hsi_rvm.arrays import Array, ranks_within
 from hsi_rvm.assess.splits import random_split
 from hsi_rvm.config import Config
-from hsi_rvm.dataset.ground import in_groups
+from hsi_rvm.dataset.ground import Grounds
+from hsi_rvm.dataset.grouping import Grouping, in_groups
 from hsi_rvm.dataset.scene_set import SceneSet
 from hsi_rvm.io.labels.labels import Labels, describe_skipped
 from hsi_rvm.pipeline.training_set import TrainingSet
+from hsi_rvm.pipeline.views import Metric, channel_weights
 from hsi_rvm.progress import Progress, stop_if_cancelled
 from hsi_rvm.regions import squares
 from hsi_rvm.samples import Samples
@@ -24,12 +26,10 @@ ON_NODATA = "pixels on nodata"
 _WALKED_SQUARE = 16  # pixels on a side
 
 
-class SampleKind(StrEnum):
-    """Its value names what is held out, unless the settings say."""
-
-    PIXEL = "region"  # at least some of the labels lie in an image
-    TABLE_ROW = "table row"
-    MIXTURE = "synthetic mixture"
+class SampleKind(Enum):
+    PIXEL = auto()  # at least some of the labels lie in an image
+    TABLE_ROW = auto()
+    MIXTURE = auto()
 
 
 @dataclass(frozen=True, eq=False)
@@ -38,7 +38,7 @@ class Examples:
     kind: SampleKind
     labels: Labels  # less those found to lie on nodata
     training: TrainingSet
-    on_common_ground: Samples  # the training samples
+    grouping: Grouping  # of the training samples
     testable: Array  # those that cross-validation may test: all, or a uniform sample of very many
     spare: Samples  # the labels that a random split left out of training
 
@@ -116,8 +116,14 @@ def read_examples(
     rows = _training_rows(labelled, config, usable)
     spare = ~on_nodata
     spare[rows] = False
-    samples, common = in_groups(labelled.take(rows), scenes.grids)
-    stop_if_cancelled()
     read = np.searchsorted(wanted, rows)  # their places among the candidates, and so in the table
-    training = TrainingSet(samples, table.take(read), unlabelled)
-    return Examples(scenes, kind, labels, training, common, testable[read], labelled.take(spare))
+    table = table.take(read)
+    weights = channel_weights(scenes.space, Metric(*defaults.VALUE_METRIC), defaults.COARSE_POWER)
+
+    def spectra(some: Array) -> Array:
+        return np.asarray(table.take(some).features[:, : len(weights)] * weights)
+
+    grouping = in_groups(labelled.take(rows), Grounds(scenes.grids, labels.grounds), spectra)
+    stop_if_cancelled()
+    training = TrainingSet(grouping.samples, table, unlabelled)
+    return Examples(scenes, kind, labels, training, grouping, testable[read], labelled.take(spare))

@@ -135,6 +135,10 @@ class Grid:
     def is_placed(self) -> bool:
         return self.transform is not None or bool(self.gcps)
 
+    @property
+    def is_georeferenced(self) -> bool:
+        return self.is_placed and is_on_earth(self.crs)
+
     def to_map(self, rows: Array, cols: Array) -> tuple[Array, Array]:
         """x and y of pixel positions. Without georeferencing, y is minus the row, as in QGIS."""
         if self.gcps:

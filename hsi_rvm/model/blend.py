@@ -86,7 +86,7 @@ class Veto(Stage):
 
 @dataclass(frozen=True, eq=False)
 class Calibration(Stage):
-    """Probabilities are tempered, then flattened where a pixel's spectrum is unlike any label's.
+    """Probabilities are tempered and then flattened, the more where a spectrum is unlike any label.
 
     Both steps keep the order of the classes, so the map does not change.
     """
@@ -94,14 +94,22 @@ class Calibration(Stage):
     inverse_temperatures: Doubles  # one for each of the blend's knots
     decay: float  # trust falls by e for this much remoteness beyond 1,
     furthest: float  # up to this much
-    trust: float = 1.0  # of a familiar pixel
+    trust: float = 1.0  # the most that any pixel gets
+    distrust: Doubles | None = None  # at each knot: the share of it that held-out labels withdraw
 
     def check(self) -> None:
         expect(self.inverse_temperatures.min() > 0 and self.decay > 0, "calibration")
         expect(self.furthest >= 0 and 0 < self.trust <= 1, "calibration")
+        if self.distrust is not None:
+            expect_shape(self.distrust, self.inverse_temperatures.shape, "calibration")
+            expect(0 <= self.distrust.min() <= self.distrust.max() < 1, "calibration")
 
     def __call__(
-        self, probabilities: Array, inverse_temperature: Array | float, distances: Array
+        self,
+        probabilities: Array,
+        inverse_temperature: Array | float,
+        distrust: Array | float,
+        distances: Array,
     ) -> Array:
         # The steps work in place, since they run for every pixel of a cube.
         tempered: Array = np.maximum(probabilities, 1e-30)
@@ -111,7 +119,7 @@ class Calibration(Stage):
         np.maximum(tempered, -60, out=tempered)
         np.exp(tempered, out=tempered)
         excess = (distances.min(axis=0) - 1).clip(0, self.furthest)
-        trust = self.trust * np.exp(-excess / self.decay)
+        trust = self.trust * (1 - distrust) * np.exp(-excess / self.decay)
         tempered *= trust / tempered.sum(axis=0)
         tempered += (1 - trust) / len(tempered)
         return tempered
@@ -144,12 +152,16 @@ class Blend(Stage):
 
     @cached_property
     def _by_knot(self) -> Array:
-        unused = np.ones_like(self.knots)
-        temperatures = self.calibration.inverse_temperatures if self.calibration else unused
-        return np.array([*self.weights.T, temperatures], np.float32)
+        temperatures = np.ones_like(self.knots)
+        distrust = np.zeros_like(self.knots)
+        if self.calibration:
+            temperatures = self.calibration.inverse_temperatures
+            if self.calibration.distrust is not None:
+                distrust = self.calibration.distrust
+        return np.array([*self.weights.T, temperatures, distrust], np.float32)
 
     def _at_remoteness(self, remoteness: Array) -> Array:
-        """Each opinion's weight and then the inverse temperature, (opinions + 1, pixels or 1)."""
+        """The weights, the inverse temperature and the distrust, (opinions + 2, pixels or 1)."""
         table = self._by_knot
         if len(self.knots) == 1:
             return table
@@ -157,7 +169,7 @@ class Blend(Stage):
 
     def __call__(self, evidence: Evidence) -> tuple[Array, Array]:
         """Each pixel's class, counted from 0, and the probabilities (classes, pixels)."""
-        *weights, inverse_temperature = self._at_remoteness(evidence.remoteness)
+        *weights, inverse_temperature, distrust = self._at_remoteness(evidence.remoteness)
         blended, *others = evidence.opinions
         if others:
             blended = blended * weights[0]
@@ -167,5 +179,5 @@ class Blend(Stage):
                 blended = self.veto(blended, evidence)
         winners = _winners(blended)
         if self.calibration:
-            blended = self.calibration(blended, inverse_temperature, evidence.distances)
+            blended = self.calibration(blended, inverse_temperature, distrust, evidence.distances)
         return winners, blended

@@ -20,6 +20,8 @@ from hsi_rvm.model.predictor import Predictor
 from hsi_rvm.model.value_head import ValueHead
 from hsi_rvm.stage import Stage, expect, expect_shape
 
+FOOTPRINT = "label_footprint"  # a key of a model's origin
+
 
 @dataclass(frozen=True, eq=False)
 class MapClass(Stage):
@@ -81,6 +83,11 @@ class Model(Stage):
             {each.id: one_line(each.name) for each in self.classes},
             {each.id: from_hex(each.colour) for each in self.classes},
         )
+
+    @property
+    def shown_origin(self) -> dict[str, Any]:
+        """How it was made, less what only programs read."""
+        return {key: value for key, value in self.origin.items() if key != FOOTPRINT}
 
     @property
     def names(self) -> list[str]:

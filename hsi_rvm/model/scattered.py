@@ -82,3 +82,21 @@ def by_block(
         progress("Reading", len(found) / len(blocks))
     numbers = np.concatenate([block.numbers for block in blocks])
     return found, np.argsort(numbers)
+
+
+def stored_in_passing(cube: Cube, samples: Samples, jobs: int | None) -> Array:
+    """The stored values (samples, bands) of more pixels than could be read one by one."""
+
+    def read(block: SampleBlock) -> Array:
+        rows = samples.row[block.numbers]
+        cols = samples.col[block.numbers]
+        windows = cube.split(cube.scanned(block.window))
+        windows = [window for window in windows if window.holds(rows, cols).any()]
+        parts = []
+        for window, strip in zip(windows, cube.strips(windows), strict=True):
+            held = window.holds(rows, cols)
+            parts.append(strip.stored[window.local(rows[held], cols[held])])
+        return np.concatenate(parts)
+
+    parts, order = by_block(cube, samples, 0, read, jobs)
+    return np.asarray(np.concatenate(parts)[order])

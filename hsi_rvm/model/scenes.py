@@ -18,7 +18,7 @@ from hsi_rvm.model.block_features import block_features
 from hsi_rvm.model.extractor import Extractor
 from hsi_rvm.model.head import Planes
 from hsi_rvm.model.predictor import Predictor
-from hsi_rvm.model.scattered import SampleBlock, by_block
+from hsi_rvm.model.scattered import SampleBlock, by_block, stored_in_passing
 from hsi_rvm.progress import Progress, silent, stop_if_cancelled
 from hsi_rvm.samples import Samples
 
@@ -78,6 +78,14 @@ class ImageScene:
         parts, order = by_block(self.source, samples, predictor.halo, read, jobs)
         return _taken(*_joined(parts), order)
 
+    def spectra_at(self, samples: Samples, jobs: int | None) -> Array:
+        """(samples, the model's bands and then those of the layers), in one pass."""
+        cube = self.source
+        parts = [self.match.apply(stored_in_passing(cube, samples, jobs))]
+        for layer in cube.layers:
+            parts.append(layer.values(Strip(stored_in_passing(layer, samples, jobs))))
+        return np.hstack(parts)
+
 
 @dataclass(frozen=True, eq=False)
 class TableScene:
@@ -90,6 +98,10 @@ class TableScene:
 
     def stored_at(self, samples: Samples) -> Strip:
         return Strip(self.source.stored[samples.row])
+
+    def spectra_at(self, samples: Samples, jobs: int | None) -> Array:
+        """(samples, the model's bands)"""
+        return self.match.apply(self.source.stored[samples.row])
 
     def features_at(
         self, extractor: Extractor, samples: Samples, walked: Array, walks: Walks

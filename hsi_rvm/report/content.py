@@ -1,15 +1,20 @@
 """What a report holds. Each task fills in its own figures, tables and pictures."""
 
-from abc import ABC, abstractmethod
+from abc import abstractmethod
 from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any, NamedTuple
 
+import numpy as np
+
+from hsi_rvm.assess.intervals import FEWEST_GROUPS
 from hsi_rvm.assess.mapped import MappedAreas
 from hsi_rvm.assess.metrics import Confusion
 from hsi_rvm.assess.outcome import Outcome
 from hsi_rvm.assess.results import Results
 from hsi_rvm.legend import Legend
+from hsi_rvm.report.comparison import ComparisonPart
+from hsi_rvm.report.held_out import HeldOutPart
 from hsi_rvm.report.overview import Overview, Spectra
 
 if TYPE_CHECKING:
@@ -31,7 +36,7 @@ class Chart(NamedTuple):
 
 
 @dataclass(frozen=True, eq=False)
-class Report(ABC):
+class Report(HeldOutPart, ComparisonPart):
     """The same content goes to the terminal, the CSV files, metrics.json and the page."""
 
     results: Results
@@ -40,6 +45,10 @@ class Report(ABC):
         """As in metrics.json."""
         results = self.results
         metrics = {"protocol": results.protocol} | self._own_metrics()
+        if results.outcome:
+            metrics["test_groups"] = _groups(results.outcome)
+        if self.comparisons:
+            metrics["comparison"] = self.comparison_entries()
         if results.applicable_share is not None:
             metrics["applicable_share"] = results.applicable_share
         if results.too_novel_pixels is not None:
@@ -70,8 +79,13 @@ class Report(ABC):
         facts = {"Protocol": results.protocol}
         if results.outcome:
             facts["Test pixels"] = _test_pixels(results.outcome)
-            facts["Intervals"] = "95%, from resampling whole groups of labels"
+            facts["Intervals"] = _intervals(_groups(results.outcome))
         facts |= self._own_details()
+        if results.rivals:
+            facts["Other methods"] = self._comparison_terms(results.rivals)
+        if results.held_out:
+            doubted = results.held_out.count_over(self.least_doubt)
+            facts["Doubted labels"] = f"{doubted:,}: see the report" if doubted else ""
         if results.training:
             origin = results.training.origin
             dropped = origin["dropped_bands"].items()
@@ -122,6 +136,17 @@ class PageParts(NamedTuple):
     map_legend: Legend  # of the colours in its maps
     mapped: MappedAreas | None = None
     confusion: Confusion | None = None
+
+
+def _groups(outcome: Outcome) -> int:
+    """Of the test pixels that the figures are of."""
+    return len(np.unique(outcome.samples.group[outcome.is_mapped]))
+
+
+def _intervals(groups: int) -> str:
+    if groups < FEWEST_GROUPS:
+        return f"none: it takes {FEWEST_GROUPS} groups of test pixels, and there are {groups}"
+    return f"95%, from the scatter between {groups:,} groups of test pixels"
 
 
 def _test_pixels(outcome: Outcome) -> str:

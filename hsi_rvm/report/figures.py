@@ -5,6 +5,8 @@ from typing import Any
 
 from hsi_rvm.assess.intervals import Estimate
 
+_NO_INTERVAL = "too few groups"
+
 
 def percent(estimate: Estimate | None, unit: str = "") -> str:
     """Such as "53% (40-65)", with no more digits than the interval supports."""
@@ -12,6 +14,8 @@ def percent(estimate: Estimate | None, unit: str = "") -> str:
         return "-"
     value, low, high = estimate
     if low is None or high is None:
+        return f"{100 * value:.0f}{unit} ({_NO_INTERVAL})"
+    if low == high:
         return f"{100 * value:.0f}{unit}"
     digits = sum(high - low < width for width in (0.04, 0.004))
     return f"{100 * value:.{digits}f}{unit} ({100 * low:.{digits}f}-{100 * high:.{digits}f})"
@@ -22,7 +26,9 @@ def amount(estimate: Estimate | None) -> str:
     if estimate is None:
         return "-"
     value, low, high = estimate
-    if low is None or high is None or high <= low:
+    if low is None or high is None:
+        return f"{value:.3g} ({_NO_INTERVAL})"
+    if high <= low:
         return f"{value:.3g}"
     digits = 1 - floor(log10(high - low))
 

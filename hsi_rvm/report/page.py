@@ -79,6 +79,8 @@ def render_report(
         settings=settings_in_words(training) if training else [],
         headings=list(columns),
         rows=list(zip(*columns.values(), strict=True)),
+        comparison=report.comparison_rows(),
+        suspects=report.suspect_rows(),
         pictures=pictures,
         gradient=_gradient,
         scene=_scene(pictures, step, legend),

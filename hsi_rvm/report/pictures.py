@@ -6,12 +6,15 @@ import numpy as np
 from matplotlib import colormaps
 
 from hsi_rvm.arrays import Array, divided_up, first_of_each
+from hsi_rvm.assess.outcome import Outcome
 from hsi_rvm.regions import regions
 from hsi_rvm.report.overview import Overview
 from hsi_rvm.samples import Samples
 
 _WITHIN = (225, 232, 238)
 _BEYOND = (120, 60, 160)
+_UNTESTED = (200, 205, 210)
+_FOLDS = colormaps["turbo"]((0.2 + np.arange(20) * 0.31) % 1, bytes=True)[:, :3]  # in wide steps
 _RIM = (30, 30, 30, 255)
 _DOTTED_SIDE = 600  # the least side of a picture with dots
 _DOT = 5  # their radius
@@ -100,8 +103,21 @@ def marks(overview: Overview, samples: Samples, colours: Array) -> Array:
     return _with_dots(picture, cells.take(first_of_each(region)[is_small]), zoom)
 
 
-def framed(pictures: list[Picture], overview: Overview) -> list[Picture]:
-    """A task's pictures, after the scene itself and before its area of applicability."""
+def _folds(overview: Overview, outcome: Outcome | None) -> list[Picture]:
+    labelled = overview.shown_labels
+    if not (labelled and outcome and outcome.fold is not None and outcome.fold.any()):
+        return []
+    shown = outcome.take(outcome.samples.scene == 0)
+    assert shown.fold is not None
+    untested = labelled.take(~np.isin(labelled.keys, shown.samples.keys))
+    colours = [np.tile(_UNTESTED, (len(untested), 1)), _FOLDS[shown.fold]]
+    drawn = marks(overview, Samples.joined([untested, shown.samples]), np.vstack(colours))
+    return [Picture("Folds", drawn, "a colour for each; grey is not tested")]
+
+
+def framed(pictures: list[Picture], overview: Overview, outcome: Outcome | None) -> list[Picture]:
+    """A task's pictures, after the scene itself and before its folds and area of applicability."""
+    pictures = [*pictures, *_folds(overview, outcome)]
     bands = overview.false_colour
     if bands is not None:
         scene = Picture("False colour", stretched(bands, usual_range(bands)), leading=True)

@@ -4,7 +4,7 @@ import logging
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
@@ -30,6 +30,9 @@ from hsi_rvm.progress import Progress, part_of
 from hsi_rvm.report.content import Report
 from hsi_rvm.report.overview import Overview
 from hsi_rvm.samples import Samples
+
+if TYPE_CHECKING:
+    from hsi_rvm.learn.peers import Peer  # scikit-learn is slow to import
 
 log = logging.getLogger(__name__)
 
@@ -167,15 +170,21 @@ class Task(ABC):
 
     @abstractmethod
     def why_untestable(
-        self, samples: Samples, folds: Sequence[Fold], legend: Legend, unit: str
+        self, samples: Samples, folds: Sequence[Fold], legend: Legend, units: str
     ) -> str | None:
-        """Why these folds support no figure, if they do not. `unit` names what is held out."""
+        """Why these folds support no figure, if they do not. `units` names what is held out."""
 
     @abstractmethod
-    def outcome(
-        self, samples: Samples, planes: Planes, is_mapped: Array, distance: Array
-    ) -> Outcome:
-        """From each product's (bands, samples). The novelty is NaN on nodata."""
+    def outcome(self, samples: Samples, planes: Planes, ids: Array, max_novelty: float) -> Outcome:
+        """From each product's (bands, samples), of a head of these ids. Nodata is NaN."""
+
+    @abstractmethod
+    def peers(self) -> "dict[str, Peer]":
+        """The usual other methods, by name."""
+
+    @abstractmethod
+    def targets(self, samples: Samples) -> Array:
+        """What those learn."""
 
     @abstractmethod
     def report(

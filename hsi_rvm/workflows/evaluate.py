@@ -1,6 +1,6 @@
 """Scoring a finished map against reference labels."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
@@ -25,7 +25,7 @@ from hsi_rvm.io.labels.registry import ClassRegistry
 from hsi_rvm.io.opening import as_image, open_cube
 from hsi_rvm.io.outputs.product import Write
 from hsi_rvm.io.outputs.staging import check_outputs, staged
-from hsi_rvm.io.sources import FilePath, Source
+from hsi_rvm.io.sources import FilePath, Source, listed
 from hsi_rvm.keywords import checks_keywords
 from hsi_rvm.legend import UNCLASSIFIED
 from hsi_rvm.report.content import Report
@@ -60,7 +60,7 @@ def _outcome(
     mapped: ClassMap, confidence: Cube | None, reference: Reference, overview: Overview
 ) -> Outcome:
     """One pass over the map, which also fills its overview."""
-    samples = reference.labels.samples
+    samples = reference.in_groups
     overview.labelled = samples
     predicted = values_at(_noted(mapped.blocks(), overview.add_classes), samples)
     is_mapped = predicted != UNCLASSIFIED
@@ -80,18 +80,17 @@ def _outcome(
 def _report(mapped: ClassMap, reference: Reference, outcome: Outcome, overview: Overview) -> Report:
     labels = reference.labels
     legend = labels.legend.completed([*mapped.legend.ids, *np.unique(labels.samples.target)])
-    accuracy = measure_accuracy(outcome, np.array(legend.ids))
+    accuracy = measure_accuracy(outcome, np.array(legend.ids), mapped.legend.ids)
     if labels.paired_by_id:
         check_pairing(accuracy.confusion, mapped.legend, reference.stated, PAIRING_REMEDY)
-    protocol, design, unanswered = reference.sampling
+    mapped_areas = overview.tally.areas(legend)
+    protocol, design, unanswered, fault = reference.sampling(mapped_areas)
     areas = None
     if design:
         accuracy = area_weighted(accuracy, outcome, design)
         areas = Areas.of(labels.samples.target, accuracy.confusion.ids, design, unanswered)
     results = Results(protocol, legend, labels.skipped, outcome.mapped_only())
-    return ClassReport(
-        results, accuracy, overview.tally.areas(legend), areas, reference.trained_the_map
-    )
+    return ClassReport(results, accuracy, mapped_areas, areas, fault, reference.trained_share)
 
 
 def _write(
@@ -109,11 +108,11 @@ def _write(
 
 def assess_map(
     class_map: Source,
-    labels: Source,
+    labels: Source | Sequence[Source],
     *,
     label_field: str | None,
     group_field: str | None,
-    train_labels: Source | None,
+    train_labels: Source | Sequence[Source] | None,
     confidence: Source | None,
     cube: Source | None,
     config: FilePath | None,
@@ -124,6 +123,8 @@ def assess_map(
     overwrite: bool,
 ) -> Report:
     """As `evaluate`, but with the whole report, which the command prints."""
+    if not listed(labels):
+        raise HsiRvmError("The list of labels is empty. Give the reference labels.")
     given = {"label_field": label_field, "rename": rename or None, "min_cover": min_cover}
     overrides = {key: value for key, value in given.items() if value is not None}
     settings = load_config(Path(config) if config else None, overrides)
@@ -132,8 +133,9 @@ def assess_map(
     scene = None if cube is None else as_image(open_cube(cube))
     mapped.check_cube(scene)
     sureness = None if confidence is None else open_raster(confidence, labels=True)
+    training = [] if train_labels is None else listed(train_labels)
     reference = read_reference(
-        labels, train_labels, mapped, registry, settings, group_field, match_ids
+        listed(labels), training, mapped, registry, settings, group_field, match_ids
     )
     if output is not None:
         rasters = filter(None, (mapped.raster, scene, sureness))
@@ -151,11 +153,11 @@ def assess_map(
 @checks_keywords
 def evaluate(
     class_map: Source,
-    labels: Source,
+    labels: Source | Sequence[Source],
     *,
     label_field: str | None = None,
     group_field: str | None = None,
-    train_labels: Source | None = None,
+    train_labels: Source | Sequence[Source] | None = None,
     confidence: Source | None = None,
     cube: Source | None = None,
     config: FilePath | None = None,
@@ -171,7 +173,7 @@ def evaluate(
     ----------
     class_map : path or array (rows, cols)
         The map, of class ids.
-    labels : path, array (rows, cols) or GeoDataFrame
+    labels : path, array (rows, cols), GeoDataFrame, or a list of them
         The reference. Named classes are paired with the map's by name, and others by id.
     label_field : str, optional
         The field of the labels that holds their class. The default is the obvious one.
@@ -184,7 +186,7 @@ def evaluate(
     cube : raster (rows, cols, bands), optional
         The map's cube, for the report's false colour and spectra.
     config : path, optional
-        A TOML file, for its `label_field`, `rename`, `classes` and `min_cover`.
+        A TOML file, for its `label_field`, `group_field`, `rename`, `classes` and `min_cover`.
     rename : dict, optional
         A new name for each of some classes, by name or id. Classes of one name merge.
     match_ids : bool

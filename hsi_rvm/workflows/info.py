@@ -161,7 +161,7 @@ def _model(path: Path) -> Facts:
         "stages": model.describe(),
         "layers": [layer.name for layer in model.extractor.layers],
         **mapped_facts(model),
-        "origin": model.origin,
+        "origin": model.shown_origin,
     }
 
 

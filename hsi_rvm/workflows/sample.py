@@ -139,7 +139,7 @@ def sample(
         "predicted": np.array(names, object)[drawn.strata],
         "confidence": np.full(len(row), np.nan),
     }
-    design = strata_columns(np.array(mapped.legend.ids), points, shares, hectares)
+    design = strata_columns(np.array(mapped.legend.ids), points, shares, pixels, hectares)
     table |= {name: column[drawn.strata] for name, column in design.items()}
     files.write(table, "sample", raster.grid, scene, names)
     return table

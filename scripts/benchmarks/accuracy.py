@@ -15,7 +15,13 @@ import numpy as np
 from scipy.io import loadmat
 
 from hsi_rvm import classify, suggest, train
-from scripts.benchmarks import away_from_labels, beyond_classes, real_changes, unknown_ground
+from scripts.benchmarks import (
+    away_from_labels,
+    beyond_classes,
+    real_changes,
+    stated_accuracy,
+    unknown_ground,
+)
 from scripts.common.peers import svm_on_features, tuned_svm
 from scripts.common.scenes import indian_pines, potsdam, salinas_a
 from scripts.common.tables import markdown, spread
@@ -135,6 +141,7 @@ def suggestions(data, seeds):
 
 PARTS = {
     **away_from_labels.PARTS,
+    "stated": stated_accuracy.stated,
     "presets": presets,
     "change": real_changes.change,
     "novelty": unknown_ground.novelty,

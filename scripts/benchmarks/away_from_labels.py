@@ -94,31 +94,6 @@ def objects(data, seeds):
     return markdown(["scene", "pixels of small objects found (%)"], rows)
 
 
-def honesty(data, seeds):
-    """What `train` states from its own labels, against the accuracy on all the others."""
-    pines, rows = indian_pines(), []
-    for scene in [pines, *(other_scenes(data) if data else [])]:
-        figures = []
-        for seed in range(seeds // 2):
-            labels, test = scene.polygons(5 if scene is pines else 3, seed)
-            run = train(scene.cube, labels)
-            stated = [
-                run.metrics.get(key, np.nan) for key in ("overall_accuracy", "applicable_share")
-            ]
-            low, high = run.metrics.get("overall_accuracy_interval", [np.nan] * 2)
-            figures.append(
-                [stated[0], low, high, judged(run.model, scene.cube, test)[0].mean(), stated[1]]
-            )
-        stated, low, high, true, share = 100 * np.nanmean(figures, axis=0)
-        rows.append(
-            [scene.name, f"{stated:.0f} ({low:.0f}-{high:.0f})", f"{true:.0f}", f"{share:.0f}"]
-        )
-    return markdown(
-        ["three squares a class", "stated (interval)", "true", "share of the map it applies to"],
-        rows,
-    )
-
-
 def changes(cube):
     position = np.linspace(0, 1, cube.shape[2], dtype=np.float32)
     return {
@@ -206,4 +181,4 @@ def sensors(data, seeds):
     return markdown(["", "auto", "its confidence", "best peer", "with 30 labels there"], rows)
 
 
-PARTS = {part.__name__: part for part in (ground, objects, honesty, radiometry, sensors)}
+PARTS = {part.__name__: part for part in (ground, objects, radiometry, sensors)}

@@ -6,6 +6,8 @@ from unittest.mock import patch
 import numpy as np
 
 from hsi_rvm import defaults
+from hsi_rvm.assess.held_out import HeldOut
+from hsi_rvm.dataset import grouping
 from hsi_rvm.features import alignment, proof
 from hsi_rvm.features.familiarity import Familiarity
 from hsi_rvm.model.blend import Veto
@@ -14,7 +16,7 @@ from hsi_rvm.model.novelty import Novelty
 from hsi_rvm.pipeline import blending, calibration, class_fit, novelty, space, views
 from hsi_rvm.pipeline.training_set import TrainingSet
 from hsi_rvm.tasks.values import task as value_task
-from scripts.benchmarks import change_trials, trials
+from scripts.benchmarks import change_trials, stated_trials, trials
 
 ON_GROUND = (trials.squares, trials.fields, trials.objects, trials.awkward)
 WITH_CONFIDENCE = (*ON_GROUND, trials.unknown, trials.cloud)
@@ -192,11 +194,15 @@ BLEND = [
 ]
 CONFIDENCE = [
     Heuristic("Calibration", WITH_CONFIDENCE, training={"calibration": {"enabled": False}}),
-    Heuristic("Imaginary groups", (*ON_GROUND, trials.cubes), constants(IMAGINARY_GROUPS=1e-3)),
     Heuristic(
-        "Errors count for more where few are expected",
-        ON_GROUND,
-        patch.object(calibration, "_relative_variance", lambda _: 1),
+        "Distrust",
+        (*ON_GROUND, trials.trays),
+        changed("CALIBRATION", distrust_cost=1e9),
+    ),
+    Heuristic(
+        "A prior on the calibration",
+        (*ON_GROUND, trials.trays),
+        changed("CALIBRATION", spread=1e9, distrust_cost=0.0),
     ),
     Heuristic(
         "The temperature fades beyond the labels",
@@ -207,6 +213,28 @@ CONFIDENCE = [
         "Remote spectra are doubted",
         WITH_CONFIDENCE,
         constants(FLATTENING=defaults.FLATTENING | {"furthest": 0.0}),
+    ),
+]
+STATED = [
+    Heuristic(
+        "A series is held out in runs",
+        (stated_trials.related_rows,),
+        changed("RELATED_ROWS", series=1.0),
+    ),
+    Heuristic(
+        "Replicates are held out together",
+        (stated_trials.related_rows,),
+        changed("RELATED_ROWS", replicates=0),
+    ),
+    Heuristic(
+        "Scans are held out whole",
+        (stated_trials.own_scans,),
+        patch.object(grouping, "_are_enough_scans", lambda _: False),
+    ),
+    Heuristic(
+        "A polygon shares its doubt",
+        (stated_trials.wrong_labels,),
+        patch.object(HeldOut, "doubts", property(lambda held_out: held_out.outcome.doubt)),
     ),
 ]
 OTHER_CUBES = [
@@ -317,6 +345,7 @@ HEURISTICS = [
     *TEACHING,
     *BLEND,
     *CONFIDENCE,
+    *STATED,
     *OTHER_CUBES,
     *PROOF,
     *NOVELTY,

@@ -26,7 +26,7 @@ from scripts.benchmarks.away_from_labels import (
     with_small_objects,
 )
 from scripts.benchmarks.beyond_classes import POTSDAM_COVER, twenty_a_class
-from scripts.common.scenes import Scene, fit, indian_pines, other_scenes
+from scripts.common.scenes import Scene, as_table, fit, indian_pines, other_scenes
 
 
 @cache
@@ -274,3 +274,15 @@ def noisier(given):
     model = given.fit(pines.spectra, labels, with_plain=True)
     noisy = pines.spectra + np.random.default_rng(0).normal(0, 150, pines.spectra.shape)
     yield from _scores("Cubes", "a noisier sensor", [given.judged(model, noisy, test)])
+
+
+def trays(given):
+    """Each tray of wheat in turn is new. Its grains are right or wrong together."""
+    table = loadmat(given.data / "wheat_grains" / "spectra.mat", squeeze_me=True)
+    X, y, tray = table["X"], table["y"], table["tray"]
+    runs = []
+    for held in np.unique(tray):
+        seen = tray != held
+        model = given.fit(as_table(X[seen], tray=tray[seen]), y[seen], group_field="tray")
+        runs.append(given.judged(model, X[~seen], y[~seen]))
+    yield from _scores("Tables", "new trays of wheat", [np.hstack(runs)])

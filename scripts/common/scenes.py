@@ -1,6 +1,6 @@
 """The scenes, and the splits of their labels."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import Path
 
@@ -15,10 +15,12 @@ from hsi_rvm.assess.splits import distances, group_folds, random_split
 from hsi_rvm.features.walks import Walks
 from hsi_rvm.io.cubes.cube import Cube
 from hsi_rvm.io.cubes.patches import sample_patches
+from hsi_rvm.io.fields import as_text
 from hsi_rvm.io.labels.cover import combine_classes
 from hsi_rvm.io.labels.formats import read_files
 from hsi_rvm.io.labels.labels import LabelRequest
 from hsi_rvm.io.labels.registry import ClassRegistry
+from hsi_rvm.io.tables.table import SpectraTable
 from hsi_rvm.legend import Legend
 from hsi_rvm.samples import Samples
 
@@ -155,3 +157,7 @@ def other_scenes(data):
 
 def confusion(truth, predicted):
     return Confusion.of(truth, predicted, np.union1d(truth, predicted))
+
+
+def as_table(spectra, **fields):
+    return replace(SpectraTable.of(spectra), fields=as_text(fields))

@@ -1,5 +1,7 @@
 """Which samples are held out together."""
 
+from dataclasses import replace
+
 import numpy as np
 import pytest
 from affine import Affine
@@ -57,7 +59,25 @@ def test_a_group_field_keeps_the_parts_of_a_field_together(run, refused):
         < train(*inputs, label_field="crop").metrics["overall_accuracy"]
     )
     assert "'PLOT' groups" in grouped["protocol"]
+    with_blocks = train(*inputs, group_field="PLOT", split={"block_size": 4}).metrics
+    assert with_blocks["test_groups"] == 64
     refused(
         ["train", "x.tif", "--labels", "v.gpkg", "--label-field", "crop", "--group-field", "tree"],
         "'tree'",
     )
+
+
+def test_no_block_holds_most_of_a_class_that_lies_in_one_place():
+    labels = np.random.default_rng(0).integers(1, 4, (64, 64))
+    labels[18:46, 18:46] = 4
+    pixels = grouped(pixels_of(labels))
+    lake = pixels.group[pixels.target == 4]
+    assert np.bincount(lake).max() < len(lake) / 3
+
+
+def test_touching_polygons_of_one_class_in_a_mosaic_stay_whole_and_apart():
+    pixels = pixels_of(make_scene(96, 96, field=24).truth)
+    parcel = 1 + pixels.row // 24 * 8 + pixels.col // 12
+    groups = grouped(replace(pixels, group=parcel)).group
+    assert len(np.unique([parcel, groups], axis=1).T) == 32
+    assert len(np.unique(groups)) > 16

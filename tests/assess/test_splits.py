@@ -32,5 +32,19 @@ def test_folds_hold_out_whole_regions_and_keep_their_distance():
         assert not set(region[train]) & set(region[test])
         assert set(pixels.target[train]) == set(pixels.target)
     blocks = replace(pixels, group=squares(pixels, 16))
-    for train, test in group_folds(blocks, 3, 0, buffer=3, any_class=True):
+    for train, test in group_folds(blocks, 3, 0, buffer=3):
         assert distances(pixels.take(test), pixels.take(train)).min() == 4
+
+
+def test_the_buffer_is_kept_from_training_pixels_of_every_class():
+    pixels = grouped(pixels_of(make_scene(45, 60).truth))
+    folds = group_folds(pixels, 3, 0, buffer=1)
+    assert len(folds) == 3
+    for train, test in folds:
+        assert distances(pixels.take(test), pixels.take(train)).min() == 2
+
+
+def test_a_suggested_point_is_no_second_group_of_its_class():
+    pixels = grouped(pixels_of(np.array([[1, 0, 0, 1, 0, 0, 2, 0, 0, 2, 0, 0, 3, 0, 0, 3]])))
+    folds = group_folds(replace(pixels, suggested=pixels.col == 15), 2, 0, buffer=1)
+    assert sorted(np.concatenate([fold.test for fold in folds])) == [0, 1, 2, 3]

@@ -30,3 +30,11 @@ def test_less_trust_moves_confidence_towards_chance():
     classes = np.arange(4000) % 2
     trial = trial_of(classes, opinion(classes, 0.9, 0.9, seed=0))
     assert confidence_after(trial, trust=0.5) == pytest.approx(0.7, abs=0.02)
+
+
+def test_confidence_falls_to_chance_where_sure_groups_are_wrong_half_the_time():
+    groups = np.arange(800) // 100
+    classes = groups % 2
+    spectral = opinion(np.where(groups < 4, classes, 1 - classes), 1, 0.9997, seed=0)
+    trial = trial_of(classes, spectral)._replace(worth=np.full(800, 0.1))
+    assert confidence_after(trial) < 0.6

@@ -12,7 +12,8 @@ from hsi_rvm.report.figures import amount, percent, with_intervals
         (Estimate(0.5312, 0.401, 0.649), "53% (40-65)"),
         (Estimate(0.9812, 0.9701, 0.9893), "98.1% (97.0-98.9)"),
         (Estimate(0.99812, 0.99701, 0.99893), "99.81% (99.70-99.89)"),
-        (Estimate(0.5312, None, None), "53%"),
+        (Estimate(0.5312, None, None), "53% (too few groups)"),
+        (Estimate(0.0, 0.0, 0.0), "0%"),
         (None, "-"),
     ],
 )

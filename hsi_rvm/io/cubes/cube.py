@@ -1,7 +1,9 @@
 """The lazy, windowed cube that every raster format is opened as."""
 
+import zlib
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
+from functools import cached_property
 from itertools import pairwise
 from pathlib import Path
 from typing import Any, Protocol
@@ -96,6 +98,18 @@ class Cube(SpectralData):
     @property
     def pixel_bytes(self) -> int:
         return self.bands.count * self.dtype.itemsize
+
+    @cached_property
+    def signature(self) -> str:
+        """What tells a cube without georeferencing from others of its size: its middle line."""
+        if self.grid.is_georeferenced:
+            return "georeferenced"
+        middle = self.all_lines.bottom // 2
+        line = self.scanned(self.all_lines._replace(top=middle, bottom=middle + 1))
+        (strip,) = self.reader.strips([line])
+        with np.errstate(over="ignore"):
+            values = strip.stored.astype(np.float32)
+        return f"{zlib.crc32(values.tobytes()):08x}"
 
     def read(self, window: tuple[int, int, int, int] | None = None) -> Array:
         """Values (rows, cols, bands) as float32, with gains applied and NaN for nodata.

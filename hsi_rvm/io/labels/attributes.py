@@ -17,6 +17,7 @@ from hsi_rvm.io.labels.columns import (
     group_column,
 )
 from hsi_rvm.io.labels.labels import LabelFile, LabelRequest, StatedClass, without_zeros
+from hsi_rvm.io.labels.strata import check_headings, has_strata
 from hsi_rvm.io.labels.values import value_labels
 from hsi_rvm.io.qgis.reading import Category, Style
 from hsi_rvm.io.sources import Source, is_path
@@ -69,6 +70,14 @@ def _values(fields: Fields, wanted: Sequence[str], name: str) -> Array:
     return np.where(missing, np.nan, values)
 
 
+def _are_suggested(fields: Fields, count: int) -> Array:
+    """The rows that `suggest` wrote, even if they have been merged with other labels since."""
+    confidence = field_named(fields, "confidence")
+    if not (confidence and field_named(fields, "predicted") and field_named(fields, "class")):
+        return np.zeros(count, bool)
+    return np.array([bool(cell) for cell in fields[confidence]], bool)
+
+
 @dataclass(frozen=True, eq=False)
 class RowLabels:
     """What each row of a table says: a class, or values."""
@@ -84,6 +93,10 @@ class RowLabels:
     def read(
         cls, fields: Fields, styles: Sequence[Style], request: LabelRequest, name: str
     ) -> "RowLabels":
+        if request.by_strata:
+            check_headings(fields, name)
+        if has_strata(fields):  # the answers are in a field of their own
+            request = replace(request, field_required=False)
         if request.target:
             values = _values(fields, request.target, name)
             keys = np.where(np.isfinite(values).all(axis=1), 0, UNLABELLED)
@@ -104,7 +117,10 @@ class RowLabels:
         """Each place's target is the row that labels it. `groups` has one for each row."""
         rows = places.target
         groups = group_column(self.fields, self.request, groups)
-        samples = replace(places, target=self.column.keys[rows], group=groups[rows])
+        suggested = _are_suggested(self.fields, len(groups))
+        samples = replace(
+            places, target=self.column.keys[rows], group=groups[rows], suggested=suggested[rows]
+        )
         if self.values is None:
             file = LabelFile(self.name, samples, self.column.classes, self.column.by_id)
         else:

@@ -12,7 +12,7 @@ from hsi_rvm.io.cubes.cube import Cube
 from hsi_rvm.io.cubes.regrid import Regridded
 from hsi_rvm.io.grid import Window
 from hsi_rvm.io.labels.labels import LabelFile, whole_ids
-from hsi_rvm.io.labels.rasters import stated_class
+from hsi_rvm.io.labels.rasters import has_class_zero, stated_class
 from hsi_rvm.io.labels.registry import ClassRegistry
 from hsi_rvm.legend import UNCLASSIFIED, Legend
 from hsi_rvm.samples import Samples
@@ -20,10 +20,8 @@ from hsi_rvm.samples import Samples
 Blocks = Iterator[tuple[Window, Array]]  # whole rows, from the top
 
 
-def _own_ids(raster: Cube) -> Blocks:
-    """0 is a class only in a map that names it and has another value for nodata."""
-    names_zero = stated_class(raster, 0).name is not None
-    lowest = 0 if names_zero and raster.nodata not in (None, 0) else 1
+def _own_ids(raster: Cube, lowest: int) -> Blocks:
+    """Nodata is unclassified, and so is any value below `lowest`."""
     may_hold_amounts = raster.dtype.kind == "f" or raster.bands.gains[0] != 1
     for window, stored, present in Regridded.onto(raster, raster).blocks():
         if may_hold_amounts:
@@ -41,10 +39,12 @@ def _ids_in(raster: Cube) -> Array:
     """Those that it names or holds, ascending. This takes a pass over the map."""
     named = [id_ for id_ in raster.legend.names if stated_class(raster, id_).name]
     ids = {id_ for id_ in named if id_ != raster.nodata}
-    for _, block in _own_ids(raster):
+    for _, block in _own_ids(raster, lowest=0):
         ids.update(np.unique(block).tolist())
         ids.discard(UNCLASSIFIED)
         limits.check(len(ids), limits.CLASSES, f"{raster.name}, classes", "Is it a class map?")
+    if not has_class_zero(raster, ids):
+        ids.discard(0)
     return np.array(sorted(ids), int)
 
 
@@ -79,7 +79,7 @@ class ClassMap:
 
     def blocks(self) -> Blocks:
         renumbers = (self.own != self.common).any()
-        for window, block in _own_ids(self.raster):
+        for window, block in _own_ids(self.raster, lowest=0 if 0 in self.own else 1):
             yield window, self.common[np.searchsorted(self.own, block)] if renumbers else block
 
 

@@ -105,3 +105,20 @@ def combine_fractions(files: Sequence[LabelFile], registry: ClassRegistry) -> La
     }
     labels = Labels.of(files, pixels.take(~partial & ~disputed), legend, without_zeros(left_out))
     return replace(labels, value_names=tuple(legend.names.values()))
+
+
+def combine_points(files: Sequence[LabelFile], registry: ClassRegistry) -> Labels:
+    """Every point counts, though several lie in a pixel, unless an earlier file has that pixel."""
+    parts = []
+    repeated = 0
+    seen = np.zeros(0, np.int64)
+    for file in registry.add(files):
+        is_repeated = np.isin(file.samples.keys, seen)
+        parts.append(file.samples.take(~is_repeated))
+        repeated += int(is_repeated.sum())
+        seen = np.append(seen, file.samples.keys)
+    joined = Samples.joined(parts)
+    samples = joined.take(np.argsort(joined.keys, kind="stable"))
+    left_out = without_zeros({"points that an earlier file has": repeated})
+    labels = Labels.of(files, samples, registry.legend, left_out)
+    return replace(labels, paired_by_id=registry.paired_by_id)

@@ -19,6 +19,7 @@ from hsi_rvm.io.labels.attributes import table_labels
 from hsi_rvm.io.labels.labels import LabelFile, LabelRequest, describe_skipped
 from hsi_rvm.io.labels.rasters import read_raster_labels
 from hsi_rvm.io.labels.roi import read_roi_labels
+from hsi_rvm.io.labels.strata import has_strata
 from hsi_rvm.io.labels.values import are_measurements, holds_measurements
 from hsi_rvm.io.sources import Source, files_behind, is_path, is_vector, locate, suffix_of
 from hsi_rvm.io.tables.envi_library import is_envi_library, open_envi_library
@@ -93,9 +94,10 @@ def read_files(
     request = replace(request, field_required=len(sources) == 1)
     files = [_read_file(source, onto, request) for source in sources]
     field_names = {name for file in files for name in file.field_names}
-    if request.label_field and not request.target and field_names - {"class"}:
+    only_answers = field_names <= {"class"} or all(has_strata(file.fields) for file in files)
+    if request.label_field and not request.target and not only_answers:
         _require_field(request.label_field, field_names)
-    if request.group_field and files:
+    if request.group_field and request.groups_required and files:
         _require_field(request.group_field, field_names)
     # The first file can hold no answers, unless it shows that it came from a run.
     if files and "predicted" not in files[0].field_names:

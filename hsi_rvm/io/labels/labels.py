@@ -28,6 +28,8 @@ class LabelRequest:
     field_required: bool = True  # else a file that lacks `label_field` may use its obvious one
     target: tuple[str, ...] = ()  # the fields that hold quantities, or shares
     fractions: bool = False
+    groups_required: bool = True  # else a file may lack `group_field`
+    zero_may_be_class: bool = False  # in a raster, as it is in the map that this is a test of
     by_strata: bool = False  # the groups of a file from `sample` are its strata
 
 
@@ -63,6 +65,12 @@ class LabelFile:
         columns = np.array([self.samples.row, self.samples.col, self.samples.target], "<i4")
         return hashlib.sha256(columns.tobytes()).hexdigest()[:16]
 
+    @property
+    def identity(self) -> str:
+        """As the digest, but also of what the classes are, and of any values."""
+        values = zlib.crc32(np.ascontiguousarray(self.samples.values).tobytes())
+        return f"{self.digest} {values} {sorted(self.classes.items())}"
+
 
 @dataclass(frozen=True, eq=False)
 class Labels:
@@ -75,6 +83,7 @@ class Labels:
     value_names: tuple[str, ...] = ()  # of the samples' values
     paired_by_id: bool = False  # a named class was taken for an earlier unnamed one, or the reverse
     measured_shares: bool = False
+    grounds: Mapping[int, str] = field(default_factory=dict)  # names that scenes share, by scene
 
     @classmethod
     def of(

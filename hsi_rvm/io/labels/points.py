@@ -12,7 +12,7 @@ from hsi_rvm.errors import HsiRvmError
 from hsi_rvm.io.csv_files import read_fields
 from hsi_rvm.io.cubes.cube import Cube
 from hsi_rvm.io.fields import Fields
-from hsi_rvm.io.grid import LONGITUDE_LATITUDE
+from hsi_rvm.io.grid import LONGITUDE_LATITUDE, Grid
 from hsi_rvm.io.labels.attributes import RowLabels
 from hsi_rvm.io.labels.labels import LabelFile, LabelRequest
 from hsi_rvm.io.labels.vectors import shape_labels
@@ -29,12 +29,12 @@ _WHOLE = re.compile(r"-?[0-9]{1,9}([.,]0{1,2})?")
 _DECIMAL = re.compile(r"[-+]?[0-9]{1,15}([.,][0-9]*)?([eE][-+]?[0-9]{1,2})?")
 
 
-def _axes(heading: list[str]) -> tuple[str, str] | None:
-    return next((pair for pair in _POSITIONS if set(pair) <= set(heading)), None)
+def _pairs_in(heading: list[str]) -> list[tuple[str, str]]:
+    return [pair for pair in _POSITIONS if set(pair) <= set(heading)]
 
 
 def has_positions(heading: list[str]) -> bool:
-    return _axes(heading) is not None
+    return bool(_pairs_in(heading))
 
 
 def point_fields(path: Path) -> Fields:
@@ -66,18 +66,37 @@ def _numbers(fields: Fields, axis: str, labelled: Array, path: Path) -> Array:
     return numbers + 0.5 if axis in _PIXELS else numbers
 
 
+def _axes(fields: Fields, labelled: Array, cube: Cube, path: Path) -> tuple[str, str]:
+    """On a placed cube, coordinates win over a row and col that say otherwise."""
+    first, *others = _pairs_in(list(fields))
+    if first != _PIXELS or not others or not cube.grid.is_placed:
+        return first
+    coordinates = others[0]
+    is_filled = np.array([fields[axis] for axis in coordinates], object) != ""
+    located = labelled & is_filled.all(axis=0)
+    pixel_cells = np.array([fields[axis] for axis in _PIXELS], object)[:, located]
+    if not all(map(_WHOLE.fullmatch, pixel_cells.flat)):
+        return coordinates
+    col, row = (_numbers(fields, axis, located, path)[located] for axis in _PIXELS)
+    x, y = (_numbers(fields, axis, located, path)[located] for axis in coordinates)
+    unplaced = Grid(*cube.grid.shape)  # whose coordinates are just pixels
+    for grid in (cube.grid, unplaced):
+        if np.allclose(grid.to_pixels(x, y, None), [row, col], rtol=0, atol=0.5):
+            return _PIXELS
+    return coordinates
+
+
 def read_point_labels(source: Source, cube: Cube, request: LabelRequest) -> LabelFile:
     """Rows and columns count from 0. x and y are in the cube's CRS, unless they fit degrees."""
     path, _ = locate(source)
     fields = point_fields(path)
-    axes = _axes(list(fields))
-    assert axes is not None
-    x_axis, y_axis = axes
     position_names = {name for pair in _POSITIONS for name in pair}
     others = {name: cells for name, cells in fields.items() if name not in position_names}
     if "class" in others:
         request = replace(request, field_required=False)
     labelled = RowLabels.read(others, (), request, str(path)).filled
+    axes = _axes(fields, labelled, cube, path)
+    x_axis, y_axis = axes
     x = _numbers(fields, x_axis, labelled, path)
     y = _numbers(fields, y_axis, labelled, path)
     in_degrees = y_axis.startswith("lat")

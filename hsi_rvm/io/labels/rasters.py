@@ -1,7 +1,7 @@
 """Labels from a raster of class ids."""
 
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from dataclasses import replace
 
 import numpy as np
@@ -36,15 +36,23 @@ def stated_class(raster: Cube, id_: int) -> StatedClass:
     return StatedClass(id_, name if named and name else None, raster.legend.colours.get(id_))
 
 
-def _labelled_blocks(source: Regridded) -> Iterator[tuple[Array, Array, Array]]:
+def has_class_zero(raster: Cube, ids: Collection[int]) -> bool:
+    """In a map, 0 is a class beside another value for nodata, or if there is only 0 and 1."""
+    is_placeholder = bool(raster.legend.names.get(0)) and stated_class(raster, 0).name is None
+    if is_placeholder or raster.nodata == 0:
+        return False
+    return raster.nodata is not None or set(ids) == {0, 1}
+
+
+def _labelled_blocks(source: Regridded, with_zero: bool) -> Iterator[tuple[Array, Array, Array]]:
     for window, values, present in source.blocks():
-        row, col = np.nonzero(present & (values > 0))
+        row, col = np.nonzero(present & (values >= 0 if with_zero else values > 0))
         yield row + window.top, col, whole_ids(values[row, col], source.raster.name)
 
 
-def _count_ids(raster: Cube) -> Counter[int]:
+def _count_ids(raster: Cube, with_zero: bool) -> Counter[int]:
     counts: Counter[int] = Counter()
-    for _, _, ids in _labelled_blocks(Regridded.onto(raster, raster)):
+    for _, _, ids in _labelled_blocks(Regridded.onto(raster, raster), with_zero):
         found, sizes = np.unique(ids, return_counts=True)
         counts.update(dict(zip(found.tolist(), sizes.tolist(), strict=True)))
         limits.check(len(counts), limits.CLASSES, f"{raster.name}, classes", "Is it a class map?")
@@ -63,10 +71,10 @@ def _fill_values(raster: Cube, counts: Counter[int], request: LabelRequest) -> l
     ]
 
 
-def _read(source: Regridded, fill: list[int]) -> Samples:
+def _read(source: Regridded, with_zero: bool, fill: list[int]) -> Samples:
     parts = []
     count = 0
-    for row, col, ids in _labelled_blocks(source):
+    for row, col, ids in _labelled_blocks(source, with_zero):
         part = Samples.at(row, col, ids).take(~np.isin(ids, fill))
         parts.append(part)
         count += len(part)
@@ -95,7 +103,7 @@ def _nested(raster: Cube, cube: Cube) -> tuple[Cube, Cube]:
 
 
 def read_raster_labels(raster: Cube, cube: Cube, request: LabelRequest) -> LabelFile:
-    """Among class ids, 0, negative values and nodata are unlabelled."""
+    """Negative ids and nodata are unlabelled. So is 0, unless the request allows it."""
     if request.target:
         return read_value_raster(raster, cube, request)
     if request.fractions:
@@ -103,13 +111,16 @@ def read_raster_labels(raster: Cube, cube: Cube, request: LabelRequest) -> Label
             return read_value_raster(raster, cube, request)
         raster, cube = _nested(raster, cube)
     source = Regridded.onto(raster, cube)
-    counts = _count_ids(raster)
+    counts = _count_ids(raster, request.zero_may_be_class)
+    with_zero = 0 in counts and has_class_zero(raster, counts)
+    if not with_zero:
+        del counts[0]
     fill = _fill_values(raster, counts, request)
     skipped = {}
     for value in fill:
         skipped[f"pixels of value {value}, taken as unlabelled"] = counts.pop(value)
     check_count(counts.total(), raster.name)
-    samples = _read(Regridded.onto(raster, raster), fill)
+    samples = _read(Regridded.onto(raster, raster), with_zero, fill)
     if source.target is not None and len(samples):
         moved, inside = _moved(samples, raster.grid, cube.grid)
         skipped["pixels outside the cube"] = int((~inside).sum())
@@ -118,7 +129,7 @@ def read_raster_labels(raster: Cube, cube: Cube, request: LabelRequest) -> Label
             weight = np.full(len(samples), share, np.float32)
             samples = replace(moved, group=regions(samples) + 1, weight=weight).take(inside)
         else:
-            samples = _read(source, fill)
+            samples = _read(source, with_zero, fill)
     classes = {id_: stated_class(raster, id_) for id_ in sorted(counts)}
     return LabelFile(
         raster.name, samples, classes, skipped=without_zeros(skipped), files=raster.files

@@ -46,6 +46,7 @@ def class_entries(
             entry["training_groups"] = results.training.groups.get(entry["id"], 0)
         if accuracy:
             entry["test_pixels"] = int(accuracy.confusion.matrix[number].sum())
+            entry["test_groups"] = accuracy.groups_by_class[number]
             entry |= with_intervals(**accuracy.classes[number]._asdict())
         if mapped:
             entry["map_pixels"] = int(mapped.pixels[number])

@@ -1,13 +1,28 @@
 """The figures and tables of a class map."""
 
+from collections import Counter
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, ClassVar
 
+import numpy as np
+
+from hsi_rvm.arrays import Array
 from hsi_rvm.assess.accuracy import Accuracy
+from hsi_rvm.assess.comparison import Comparison, Rival, compare_classes
 from hsi_rvm.assess.mapped import MappedAreas
+from hsi_rvm.assess.outcome import Outcome
 from hsi_rvm.assess.stratified import Areas
+from hsi_rvm.legend import UNCLASSIFIED
 from hsi_rvm.report.advice import about_novel_ground
-from hsi_rvm.report.content import Chart, Columns, CsvRows, PageParts, Report, entry_rows
+from hsi_rvm.report.comparison import difference_cells
+from hsi_rvm.report.content import (
+    Chart,
+    Columns,
+    CsvRows,
+    PageParts,
+    Report,
+    entry_rows,
+)
 from hsi_rvm.report.figures import amount, percent
 from hsi_rvm.report.overview import Overview, Spectra
 from hsi_rvm.tasks.classes import advice
@@ -16,13 +31,18 @@ from hsi_rvm.tasks.classes.metrics import accuracy_metrics, class_entries, confu
 if TYPE_CHECKING:
     from hsi_rvm.report.pictures import Picture  # Matplotlib is slow to import
 
+_NO_SAMPLE = "the labels are no probability sample, as `hsi-rvm sample` draws"
+
 
 @dataclass(frozen=True, eq=False)
 class ClassReport(Report):
     accuracy: Accuracy | None = None
     mapped: MappedAreas | None = None
     areas: Areas | None = None  # only from a probability sample
-    on_training_labels: bool = False
+    why_no_areas: str = ""  # if the labels are a sample all the same: what is wrong, and what to do
+    trained_share: float = 0.0  # of the labels, that also trained the map
+    least_doubt: ClassVar[float] = 0.85
+    unmapped_pixels: ClassVar[str] = "count as wrong for it"
 
     @property
     def _names(self) -> list[str]:
@@ -40,7 +60,9 @@ class ClassReport(Report):
             metrics["probability_sample"] = self.areas is not None
         if self.areas:
             metrics["unanswered_points"] = self.areas.unanswered
-        if self.on_training_labels:
+        if self.trained_share:
+            metrics["share_that_trained"] = self.trained_share
+        if self.trained_share > 0.5:
             metrics["on_training_labels"] = True
         metrics["classes"] = class_entries(self.results, self.accuracy, self.mapped, self.areas)
         return metrics
@@ -70,9 +92,7 @@ class ClassReport(Report):
             )
         facts["Not tested"] = "; ".join(self._untested(accuracy))
         if self.areas is None:
-            facts["Areas"] = (
-                "not estimated: the labels are no probability sample, as `hsi-rvm sample` draws"
-            )
+            facts["Areas"] = f"not estimated: {self.why_no_areas or _NO_SAMPLE}"
             return facts
         unanswered = self.areas.unanswered
         facts["Test pixels"] = f"{accuracy.test_pixels:,} answered, and {unanswered:,} unanswered"
@@ -86,11 +106,14 @@ class ClassReport(Report):
         training = self.results.training
         if training:
             columns["Train"] = [f"{training.pixels.get(id_, 0):,}" for id_ in ids]
+        if training and not self.accuracy:
             columns["Groups"] = [f"{training.groups.get(id_, 0):,}" for id_ in ids]
         if self.accuracy:
             classes = self.accuracy.classes
             producers = [each.producers_accuracy for each in classes]
             columns["Test"] = [f"{count:,}" for count in self.accuracy.confusion.tally.reference]
+            if not self.areas:
+                columns["Test groups"] = [f"{count:,}" for count in self.accuracy.groups_by_class]
             columns["Producer's %"] = [
                 percent(each) if each else "not tested" for each in producers
             ]
@@ -122,8 +145,8 @@ class ClassReport(Report):
 
     def next_steps(self) -> list[str]:
         steps = []
-        if self.on_training_labels:
-            steps.append("Test on labels that did not train the map. These flatter it.")
+        if self.trained_share:
+            steps.append("Leave out the labels that trained the map with --train-labels.")
         steps += advice.about_thin_classes(self.results, self.accuracy)
         if self.accuracy:
             steps += advice.about_confusions(self.accuracy, self._names)
@@ -133,7 +156,9 @@ class ClassReport(Report):
                 f"Answer the {self.areas.unanswered:,} remaining points. "
                 "If they are the hard ones, the figures are too good."
             )
-        if self.mapped and not self.areas:
+        if self.why_no_areas:
+            steps.append(f"No area is estimated: {self.why_no_areas}.")
+        elif self.mapped and not self.areas:
             steps.append(
                 "For figures to publish, draw points with `hsi-rvm sample`, fill them in, and give "
                 "them to `hsi-rvm evaluate`."
@@ -158,3 +183,36 @@ class ClassReport(Report):
         from hsi_rvm.tasks.classes.pictures import class_charts
 
         return class_charts(spectra, self.results.legend, self.accuracy)
+
+    def _predictions(self, outcome: Outcome) -> dict[str, Array]:
+        """An unclassified pixel has no name, and the id -1."""
+        assert outcome.confidence is not None
+        ids = [UNCLASSIFIED, *self.results.legend.ids]
+        names = np.array(["", *self._names], object)
+        return {
+            "label": names[np.searchsorted(ids, outcome.samples.target)],
+            "predicted": names[np.searchsorted(ids, outcome.predicted)],
+            "label_id": outcome.samples.target.astype(int),
+            "predicted_id": outcome.predicted,
+            "confidence": outcome.confidence.astype(float).round(4),
+        }
+
+    def _describe_suspect(self, pixels: Outcome) -> dict[str, str]:
+        names = self.results.legend.names | {UNCLASSIFIED: "no labelled class"}
+        ((commonest, count),) = Counter(pixels.predicted.tolist()).most_common(1)
+        looks_like = names[commonest]
+        if count < len(pixels.predicted):
+            looks_like += f" ({count / len(pixels.predicted):.0%})"
+        return {"Labelled": names[pixels.samples.target[0]], "Looks like": looks_like}
+
+    def _compare(self, ours: Outcome, rival: Rival) -> list[Comparison]:
+        return [compare_classes(ours, rival, np.array(self.results.legend.ids))]
+
+    def _describe_comparison(self, comparison: Comparison) -> dict[str, str]:
+        name, figures, difference, _ = comparison
+        return {
+            "Method": name,
+            "Overall %": percent(figures["overall_accuracy"]),
+            "Average %": percent(figures["average_accuracy"]),
+            **difference_cells(difference.times(100), more_is_better=True),
+        }

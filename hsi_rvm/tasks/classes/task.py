@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
+from typing import TYPE_CHECKING
 
 import numpy as np
 
@@ -30,6 +31,9 @@ from hsi_rvm.report.overview import Overview
 from hsi_rvm.samples import Samples
 from hsi_rvm.tasks.classes.report import ClassReport
 from hsi_rvm.tasks.task import Task
+
+if TYPE_CHECKING:
+    from hsi_rvm.learn.peers import Peer
 
 
 class Classes(Task):
@@ -66,7 +70,7 @@ class Classes(Task):
         return f"{split.per_class} a class"
 
     def why_untestable(
-        self, samples: Samples, folds: Sequence[Fold], legend: Legend, unit: str
+        self, samples: Samples, folds: Sequence[Fold], legend: Legend, units: str
     ) -> str | None:
         """Half of the classes must be tested, and they must hold half of the labels."""
         classes = strata(samples)
@@ -78,17 +82,18 @@ class Classes(Task):
         lacking = ~tested | (groups_per_class(samples) < 2)
         names = legend.completed(np.unique(samples.target)[lacking]).names.values()
         return (
-            f"only {tested.sum()} of {len(tested)} classes have a separate {unit} to test on. "
-            f"Label another {unit}, apart from the first, of each of these: {'; '.join(names)}"
+            f"only {tested.sum()} of {len(tested)} classes have separate {units} to test on. "
+            f"Label another, apart from the first, of each of these: {'; '.join(names)}"
         )
 
-    def outcome(
-        self, samples: Samples, planes: Planes, is_mapped: Array, distance: Array
-    ) -> Outcome:
+    def outcome(self, samples: Samples, planes: Planes, ids: Array, max_novelty: float) -> Outcome:
+        """The doubt is the probability that a pixel is of any class but its label's."""
         (confidence,) = planes["confidence"]
         (novelty,) = planes["novelty"]
+        is_mapped = novelty <= max_novelty
         predicted = np.where(is_mapped, planes["classes"][0], UNCLASSIFIED).astype(int)
-        return Outcome(samples, predicted, is_mapped, confidence, distance, novelty)
+        doubt = 1 - (planes["probabilities"] * (ids[:, None] == samples.target)).sum(axis=0)
+        return Outcome(samples, predicted, is_mapped, confidence, novelty=novelty, doubt=doubt)
 
     def report(
         self, results: Results, model: Model, test_labels: Labels | None, overview: Overview | None
@@ -99,9 +104,17 @@ class Classes(Task):
             known = test_labels.legend | model.legend if test_labels else model.legend
             legend = known.completed([*model.legend.ids, *np.unique(outcome.samples.target)])
             results = replace(results, legend=legend)
-            accuracy = measure_accuracy(outcome, np.array(legend.ids))
+            accuracy = measure_accuracy(outcome, np.array(legend.ids), model.legend.ids)
             if test_labels and test_labels.paired_by_id:
                 remedy = "Name the unnamed ids with --rename ID=NAME."
                 check_pairing(accuracy.confusion, model.legend, Legend(), remedy)
         mapped = overview.tally.areas(results.legend) if overview else None
         return ClassReport(results, accuracy, mapped)
+
+    def peers(self) -> "dict[str, Peer]":
+        from hsi_rvm.learn.peers import forest_of_classes, tuned_pls_da, tuned_svm
+
+        return {"SVM": tuned_svm, "Random forest": forest_of_classes, "PLS-DA": tuned_pls_da}
+
+    def targets(self, samples: Samples) -> Array:
+        return samples.target

@@ -8,7 +8,8 @@ from hsi_rvm import defaults
 from hsi_rvm.arrays import Array
 from hsi_rvm.assess.groups import groups_per_class
 from hsi_rvm.assess.splits import deal
-from hsi_rvm.dataset.ground import in_groups
+from hsi_rvm.dataset.ground import Grounds
+from hsi_rvm.dataset.grouping import in_groups
 from hsi_rvm.dataset.scene_set import SceneSet
 from hsi_rvm.errors import HsiRvmError
 from hsi_rvm.io.labels.labels import Labels
@@ -75,9 +76,9 @@ def _mixed(scene: Scene, pure: Samples, seed: int) -> tuple[TableScene, Samples]
     return TableScene(table, scene.match), samples
 
 
-def mixtures_of(scenes: SceneSet, pure: Samples, seed: int) -> tuple[list[TableScene], Samples]:
+def mixtures_of(scenes: SceneSet, labels: Labels, seed: int) -> tuple[list[TableScene], Samples]:
     """A table for each scene with labels, and its samples. The tables are to follow the scenes."""
-    pure, _ = in_groups(pure, scenes.grids)
+    pure = in_groups(labels.samples, Grounds(scenes.grids, labels.grounds)).samples
     tables: list[TableScene] = []
     parts = []
     for rows in members(pure.scene):

@@ -1,13 +1,26 @@
 """The figures and tables of a map of quantities or fractions."""
 
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, ClassVar
 
+import numpy as np
+
+from hsi_rvm.arrays import Array
+from hsi_rvm.assess.comparison import Comparison, Rival, compare_values
+from hsi_rvm.assess.outcome import Outcome
 from hsi_rvm.assess.residuals import Errors, Residuals
 from hsi_rvm.io.text import shortened
 from hsi_rvm.legend import Legend
 from hsi_rvm.report.advice import LISTED_NAMES, about_novel_ground
-from hsi_rvm.report.content import Chart, Columns, CsvRows, PageParts, Report, entry_rows
+from hsi_rvm.report.comparison import difference_cells
+from hsi_rvm.report.content import (
+    Chart,
+    Columns,
+    CsvRows,
+    PageParts,
+    Report,
+    entry_rows,
+)
 from hsi_rvm.report.figures import amount, percent, with_intervals
 from hsi_rvm.report.overview import Overview, Spectra
 
@@ -35,6 +48,8 @@ class ValueReport(Report):
     names: list[str]
     are_fractions: bool
     residuals: Residuals | None = None
+    least_doubt: ClassVar[float] = 2.5
+    unmapped_pixels: ClassVar[str] = "are left out"
 
     @property
     def _by_value(self) -> list[Errors]:
@@ -109,3 +124,41 @@ class ValueReport(Report):
         if spectra:
             charts += wavelengths_chart(spectra, spectra.samples.values)
         return charts
+
+    def _predictions(self, outcome: Outcome) -> dict[str, Array]:
+        assert outcome.deviation is not None
+        kinds = {
+            "label": outcome.samples.values,
+            "predicted": outcome.predicted,
+            "deviation": outcome.deviation,
+        }
+        endings = [""] if len(self.names) == 1 else [f"_{name}" for name in self.names]
+        return {
+            f"{kind}{ending}": values[:, n]
+            for n, ending in enumerate(endings)
+            for kind, values in kinds.items()
+        }
+
+    def _describe_suspect(self, pixels: Outcome) -> dict[str, str]:
+        """By the value that is furthest off."""
+        assert pixels.deviation is not None
+        observed = pixels.samples.values[0]
+        predicted = np.nanmean(pixels.predicted, axis=0)
+        residuals = np.abs(predicted - observed) / np.nanmean(pixels.deviation, axis=0).clip(1e-30)
+        worst = residuals.argmax()
+        return {
+            "Labelled": f"{self.names[worst]} {observed[worst]:.4g}",
+            "Looks like": f"{predicted[worst]:.4g}",
+        }
+
+    def _compare(self, ours: Outcome, rival: Rival) -> list[Comparison]:
+        return compare_values(ours, rival, self.names, self.are_fractions)
+
+    def _describe_comparison(self, comparison: Comparison) -> dict[str, str]:
+        name, figures, difference, output = comparison
+        return {
+            "Method": name if output is None else f"{name}: {output}",
+            "RMSE": amount(figures["rmse"]),
+            "R²": amount(figures["r2"]),
+            **difference_cells(difference, more_is_better=False),
+        }

@@ -3,7 +3,7 @@
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import replace
-from typing import ClassVar
+from typing import TYPE_CHECKING, ClassVar
 
 import numpy as np
 
@@ -37,6 +37,9 @@ from hsi_rvm.samples import Samples
 from hsi_rvm.tasks.task import Task
 from hsi_rvm.tasks.values.mixtures import are_pure, mixtures_of
 from hsi_rvm.tasks.values.report import ValueReport
+
+if TYPE_CHECKING:
+    from hsi_rvm.learn.peers import Peer
 
 _FEWEST_SAMPLES = 5
 _TOO_NOVEL = "test pixels too novel to get a value"
@@ -84,22 +87,21 @@ class _Values(Task):
         return f"a sample of {size}"
 
     def why_untestable(
-        self, samples: Samples, folds: Sequence[Fold], legend: Legend, unit: str
+        self, samples: Samples, folds: Sequence[Fold], legend: Legend, units: str
     ) -> str | None:
         if folds and len(np.unique(samples.group)) >= _FEWEST_GROUPS:
             return None
-        return f"it takes {_FEWEST_GROUPS} or more {unit}s, apart from each other"
+        return f"it takes {_FEWEST_GROUPS} or more separate {units}"
 
-    def outcome(
-        self, samples: Samples, planes: Planes, is_mapped: Array, distance: Array
-    ) -> Outcome:
+    def outcome(self, samples: Samples, planes: Planes, ids: Array, max_novelty: float) -> Outcome:
+        """The doubt is the largest residual, in the model's own deviations."""
+        (novelty,) = planes["novelty"]
+        is_mapped = novelty <= max_novelty
+        predicted = np.where(is_mapped, planes["values"], np.nan).T
+        deviation = np.where(is_mapped, planes["uncertainty"], np.nan).T
+        doubt = (np.abs(predicted - samples.values) / deviation.clip(1e-30)).max(axis=1)
         return Outcome(
-            samples,
-            planes["values"].T,
-            is_mapped,
-            distance=distance,
-            novelty=planes["novelty"][0],
-            deviation=planes["uncertainty"].T,
+            samples, predicted, is_mapped, novelty=novelty, deviation=deviation, doubt=doubt
         )
 
     def report(
@@ -112,6 +114,14 @@ class _Values(Task):
             results = replace(results, outcome=mapped, skipped=results.skipped + too_novel)
             residuals = measure_residuals(mapped, self.are_fractions)
         return ValueReport(results, model.names, self.are_fractions, residuals)
+
+    def peers(self) -> "dict[str, Peer]":
+        from hsi_rvm.learn.peers import forest_of_values, tuned_pls
+
+        return {"PLS": tuned_pls, "Random forest": forest_of_values}
+
+    def targets(self, samples: Samples) -> Array:
+        return samples.values
 
 
 class Quantities(_Values):
@@ -148,7 +158,7 @@ class Fractions(_Values):
             )
         no_pixels = labels.samples.take(slice(0))  # so no scene is aligned by its labels
         with dataset.prepared(libraries, no_pixels, None, self.config) as scenes:
-            tables, mixed = mixtures_of(scenes, labels.samples, self.config.seed)
+            tables, mixed = mixtures_of(scenes, labels, self.config.seed)
             labels = replace(labels, samples=mixed)
             self._checked_samples(labels)
             scenes = with_tables(scenes, tables, self.config)

@@ -8,7 +8,7 @@ from hsi_rvm.io.cubes.cube import Cube
 from hsi_rvm.io.sources import file_states
 from hsi_rvm.model.canvas import Cutoffs
 from hsi_rvm.model.matched import Finding
-from hsi_rvm.model.model import Model
+from hsi_rvm.model.model import FOOTPRINT, Model
 from hsi_rvm.model.predictor import Predictor
 from hsi_rvm.model.store import fingerprint
 
@@ -38,6 +38,8 @@ def origin_tags(model: Model, cube: Cube, settings: MapSettings) -> dict[str, st
         "cube": Path(cube.name).name,
         "inputs": hashlib.sha256(repr(inputs).encode()).hexdigest()[:16],
         "labels": str(model.origin.get("label_digests", "none")),
+        "footprint": str(model.origin.get(FOOTPRINT, "none")),
+        "signature": cube.signature,
     }
 
 

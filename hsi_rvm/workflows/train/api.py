@@ -15,9 +15,11 @@ from hsi_rvm.keywords import checks_keywords
 from hsi_rvm.model.canvas import Totals
 from hsi_rvm.progress import Progress, Stopwatch, cancellable, silent
 from hsi_rvm.report.files import write_report
+from hsi_rvm.workflows.train.comparison import train_rivals
 from hsi_rvm.workflows.train.folder import drafted, write_model_and_config
 from hsi_rvm.workflows.train.inputs import open_inputs
-from hsi_rvm.workflows.train.maps import Glimpse, write_maps
+from hsi_rvm.workflows.train.maps import Glimpse, map_name, write_maps
+from hsi_rvm.workflows.train.matching import match_scenes
 from hsi_rvm.workflows.train.results import Run, assess
 from hsi_rvm.workflows.train.settings import RunSettings
 from hsi_rvm.workflows.train.validation import start_validation
@@ -46,11 +48,13 @@ def train(
     white: Source | None = None,
     dark: Source | None = None,
     keep_clouds: bool | None = None,
+    ground: str | None = None,
     drop_bands: str | Sequence[int | str] | None = None,
     drop_wavelengths: Sequence[Sequence[float]] | None = None,
     scenes: Sequence[Section] | None = None,
     align: bool | None = None,
     validate: bool | None = None,
+    compare: bool | None = None,
     split: Section | None = None,
     preset: Literal["auto", "spectral", "paper"] | None = None,
     whitening: Section | None = None,
@@ -108,17 +112,23 @@ def train(
         A laboratory scan's references, which turn it into reflectance.
     keep_clouds : bool, default False
         Do not mask by the product's cloud flags.
+    ground : str, optional
+        A name for the place that the cube shows. Scenes of one name are the same place, as on two
+        dates, and those of other names are not.
     drop_bands : str or list, optional
         Band numbers from 1, and ranges of them, such as [1, "104-108"].
     drop_wavelengths : list of (low, high), optional
         Ranges in nanometres. Their ends are included.
     scenes : list of dict, optional
         More scenes, each with its "cube" and "labels", and any keyword above that describes them.
-        With a `Dataset`, there is one for each of its cubes, and none has a "cube".
+        One with "test_labels" alone only tests. With a `Dataset`, there is one for each of its
+        cubes, and none has a "cube".
     align : bool, default True
         Correct further scenes to the radiometry of the first.
     validate : bool, default True
         Cross-validate on held-out groups, if there are no test labels and no random split.
+    compare : bool, default False
+        Also test the usual other methods, on the same folds: see `metrics["comparison"]`.
     split : dict, optional
         "fraction" or "per_class" to train on random pixels and test on the rest. "block_size",
         "folds" (3) and "buffer" (1) for cross-validation.
@@ -157,7 +167,7 @@ def train(
     Returns
     -------
     Run
-        With the `model`, its `metrics`, and the `folder` that was written, if any.
+        With the `model`, its `metrics`, the `held_out` labels, and any `folder` that was written.
     """
     settings = RunSettings.of(locals())  # which picks out the config's keys by name
     progress = progress or silent
@@ -171,15 +181,25 @@ def train(
                 examples = task.examples(
                     inputs.dataset, inputs.libraries, inputs.labels, jobs, progress
                 )
-                model = task.fit_model(examples, inputs.origin, jobs, progress)
+                origin = inputs.origin(examples.training.samples)
+                model = task.fit_model(examples, origin, jobs, progress)
             with watch.timing("validation"):
-                validation = start_validation(inputs, examples, model, jobs, progress)
+                matched = match_scenes(inputs, examples, model)
+                validation = start_validation(inputs, examples, matched, jobs, progress)
             glimpse = Glimpse(Totals())
             if folder:
                 with watch.timing("mapping"):
-                    glimpse = write_maps(folder, model, examples, validation, jobs, progress)
+                    paths = [folder / map_name(number) for number in inputs.given_order]
+                    glimpse = write_maps(
+                        paths, model, matched, examples, validation, jobs, progress
+                    )
             with watch.timing("validation"):
                 results = assess(inputs, examples, model, validation, glimpse.totals)
+            if task.config.compare and results.outcome:
+                with watch.timing("comparison"):
+                    outcome = results.outcome
+                    rivals = train_rivals(task, examples, validation, outcome, jobs, progress)
+                    results = replace(results, rivals=rivals)
             results = replace(results, seconds=watch.seconds)
             report = task.report(results, model, inputs.test_labels, glimpse.overview)
             if folder:

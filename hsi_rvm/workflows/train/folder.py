@@ -12,7 +12,7 @@ from hsi_rvm.io.outputs.staging import check_outputs, claimed, replaced_files, s
 from hsi_rvm.model.model import Model
 from hsi_rvm.model.store import FILE_NAME, write_model
 from hsi_rvm.progress import stop_if_cancelled
-from hsi_rvm.report.files import REPORT_FILES
+from hsi_rvm.report.files import REPORT_FILES, RUN_FILES
 from hsi_rvm.workflows.train.inputs import Inputs
 from hsi_rvm.workflows.train.maps import map_name
 from hsi_rvm.workflows.train.settings import RunSettings
@@ -34,8 +34,9 @@ def drafted(settings: RunSettings, inputs: Inputs, overwrite: bool) -> Iterator[
     if folder is None:
         yield None
         return
-    maps = map(map_name, range(len(inputs.dataset.cubes)))
-    paths = [folder / name for name in (*maps, *REPORT_FILES, _CONFIG_NAME, FILE_NAME)]
+    maps = map(map_name, range(len(inputs.sources)))
+    names = *maps, *REPORT_FILES, *RUN_FILES, _CONFIG_NAME, FILE_NAME
+    paths = [folder / name for name in names]
     with claimed(folder):
         kept = inputs.files
         stale = []

@@ -2,23 +2,31 @@
 
 from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 
+from hsi_rvm.assess.footprint import Footprint, place_codes
 from hsi_rvm.config import Config
 from hsi_rvm.dataset.dataset import Dataset
 from hsi_rvm.errors import ConfigError, HsiRvmError
 from hsi_rvm.io.cubes.cube import Cube
-from hsi_rvm.io.labels.formats import read_files, unplaced_library
-from hsi_rvm.io.labels.labels import LabelFile, Labels
+from hsi_rvm.io.labels.labels import Labels
 from hsi_rvm.io.labels.registry import ClassRegistry
 from hsi_rvm.io.opening import OPENING_KEYWORDS, open_cube
 from hsi_rvm.io.sources import Source, is_given, is_path, is_vector, listed
 from hsi_rvm.io.tables.formats import is_samples
 from hsi_rvm.io.tables.table import SpectraTable
+from hsi_rvm.model.model import FOOTPRINT
+from hsi_rvm.samples import Samples
 from hsi_rvm.tasks.choice import task_for, with_implied_target
 from hsi_rvm.tasks.task import Task
+from hsi_rvm.workflows.train.label_sources import (
+    label_sources,
+    read_labels,
+    shared_grounds,
+    training_labels,
+)
 from hsi_rvm.workflows.train.settings import NEEDS_LABELS, Arguments, RunSettings
 
 
@@ -26,35 +34,39 @@ from hsi_rvm.workflows.train.settings import NEEDS_LABELS, Arguments, RunSetting
 class Inputs:
     task: Task
     dataset: Dataset
-    libraries: list[SpectraTable]  # given as labels. Their scenes follow the dataset's
+    libraries: list[SpectraTable]  # given as labels
+    test_sources: list[Cube | SpectraTable]  # that have only test labels, and shape no model
+    given_order: list[int]  # each scene's number as the user gave them, with any libraries last
     labels: Labels
     test_labels: Labels | None
     digests: list[str]  # of the label files
 
     @property
+    def training_sources(self) -> list[Cube | SpectraTable]:
+        return [*self.dataset.cubes, *self.libraries]
+
+    @property
+    def sources(self) -> list[Cube | SpectraTable]:
+        """The scenes, as samples number them."""
+        return [*self.training_sources, *self.test_sources]
+
+    @property
     def files(self) -> list[Path]:
-        files = [*self.dataset.files, *self.labels.files]
-        files += [file for library in self.libraries for file in library.files]
+        files = [file for source in self.sources for file in source.files]
+        files += self.labels.files
         if self.test_labels:
             files += self.test_labels.files
         return files
 
-    @property
-    def origin(self) -> dict[str, Any]:
+    def origin(self, trained_on: Samples) -> dict[str, Any]:
         """What a model records of them."""
-        sources = [*self.dataset.cubes, *self.libraries]
-        names = [Path(source.name).name for source in sources]
-        return {"cubes": names, "label_digests": " ".join(self.digests)}
-
-
-class _LabelSources(NamedTuple):
-    """Label files that lie on one scene."""
-
-    sources: list[Source]
-    onto: Cube | SpectraTable
-    scene: int
-    label_field: str | None
-    group_field: str | None
+        names = [Path(source.name).name for source in self.training_sources]
+        codes = [np.zeros(0, np.uint64)]
+        for scene, source in enumerate(self.dataset.cubes):
+            if isinstance(source, Cube):
+                codes.append(place_codes(trained_on.in_scene(scene), source.grid, source.signature))
+        footprint = Footprint.of(np.unique(np.concatenate(codes)))
+        return {"cubes": names, "label_digests": " ".join(self.digests), FOOTPRINT: footprint.text}
 
 
 def _is_table(cube: Source, labels: list[Source]) -> bool:
@@ -103,56 +115,10 @@ def _open_dataset(settings: RunSettings, scenes: list[Arguments]) -> Dataset:
     return Dataset(*map(_open_scene, scenes))
 
 
-def _training_sources(scene: Arguments, cube: Cube | SpectraTable) -> list[Source]:
-    """A table with fields may be its own labels."""
-    given = listed(scene["labels"])
-    if given:
-        return given
-    if isinstance(cube, SpectraTable) and cube.fields:
-        return [cube]
-    raise ConfigError(NEEDS_LABELS)
-
-
-def _parted_from_libraries(
-    sources: list[Source], cube: Cube | SpectraTable
-) -> tuple[list[Source], list[SpectraTable]]:
-    on_cube = []
-    libraries = []
-    for source in sources:
-        library = None if source is cube else unplaced_library(source)
-        if library is None:
-            on_cube.append(source)
-        else:
-            libraries.append(library)
-    return on_cube, libraries
-
-
-def _label_sources(
-    scenes: list[Arguments], dataset: Dataset, for_testing: bool, first_library: int
-) -> tuple[list[_LabelSources], list[SpectraTable]]:
-    """The libraries among them come second too. Each is a scene, counted from `first_library`."""
-    found = []
-    libraries: list[SpectraTable] = []
-    for number, (scene, cube) in enumerate(zip(scenes, dataset.cubes, strict=True)):
-        given = listed(scene["test_labels"]) if for_testing else _training_sources(scene, cube)
-        fields = scene["label_field"], None if for_testing else scene["group_field"]
-        on_cube, own_libraries = _parted_from_libraries(given, cube)
-        if on_cube:
-            found.append(_LabelSources(on_cube, cube, number, *fields))
-        for library in own_libraries:
-            found.append(_LabelSources([library], library, first_library + len(libraries), *fields))
-            libraries.append(library)
-    return found, libraries
-
-
-def _read(task: Task, sources: list[_LabelSources]) -> list[LabelFile]:
-    files = []
-    for each in sources:
-        request = replace(
-            task.label_request, label_field=each.label_field, group_field=each.group_field
-        )
-        files += read_files(each.sources, each.onto, request, each.scene)
-    return files
+def _check_can_compare(config: Config, has_test_labels: bool) -> None:
+    is_tested = has_test_labels or config.split.is_random or config.cross_validate
+    if config.compare and not is_tested:
+        raise ConfigError("--compare needs a test. Leave out --no-validate, or give test labels.")
 
 
 def _checked_test_labels(test_labels: Labels, labels: Labels, config: Config) -> Labels:
@@ -173,18 +139,39 @@ def open_inputs(settings: RunSettings) -> Inputs:
     """No pixel of a cube is read yet."""
     scenes = settings.scenes()
     dataset = _open_dataset(settings, scenes)
-    count = len(scenes)
-    training, libraries = _label_sources(scenes, dataset, for_testing=False, first_library=count)
-    count += len(libraries)
-    testing, test_libraries = _label_sources(scenes, dataset, for_testing=True, first_library=count)
+    trains = [bool(training_labels(*each)) for each in zip(scenes, dataset.cubes, strict=True)]
+    if not any(trains):
+        raise ConfigError(NEEDS_LABELS)
+    found = label_sources(scenes, dataset.cubes)
+    training = [each for each in found if not each.for_testing]
+    testing = [each for each in found if each.for_testing]
+
+    # Samples number the scenes that train first: the cubes, and then the libraries.
+    by_place = dict(enumerate(dataset.cubes)) | {each.place: each.onto for each in found}
+    cubes = np.flatnonzero(trains).tolist()
+    libraries = {each.place: each.onto for each in training if each.place >= len(scenes)}
+    only_testing = [place for place in by_place if place not in (*cubes, *libraries)]
+    order = [*cubes, *libraries, *only_testing]
+
     config = with_implied_target(settings.config, training[0].sources[0], training[0].onto)
+    _check_can_compare(config, bool(testing))
     task = task_for(config)
     registry = ClassRegistry(config.legend, config.rename)
-    files = _read(task, training)
-    labels = task.combine(files, registry)
+    files = read_labels(task, training, order)
+    test_files = read_labels(task, testing, order)
+    names = {order.index(place): scene["ground"] for place, scene in enumerate(scenes)}
+    grounds = shared_grounds([by_place[place] for place in order], names, files + test_files)
+    labels = replace(task.combine(files, registry), grounds=grounds)
     test_labels = None
     if testing:
-        test_labels = task.combine(_read(task, testing), registry)
-        test_labels = _checked_test_labels(test_labels, labels, config)
-    digests = [file.digest for file in files]
-    return Inputs(task, dataset, libraries + test_libraries, labels, test_labels, digests)
+        test_labels = _checked_test_labels(task.combine(test_files, registry), labels, config)
+    return Inputs(
+        task,
+        dataset if all(trains) else dataset.part(trains),
+        [each for each in libraries.values() if isinstance(each, SpectraTable)],
+        [by_place[place] for place in only_testing],
+        order,
+        labels,
+        test_labels,
+        [file.digest for file in files],
+    )

@@ -1,5 +1,6 @@
 """A run's own maps, and what its report shows of them."""
 
+from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
 from typing import NamedTuple
@@ -11,7 +12,7 @@ from hsi_rvm.model.canvas import Totals
 from hsi_rvm.model.head import NOVELTY
 from hsi_rvm.model.matched import MatchedModel
 from hsi_rvm.model.model import Model
-from hsi_rvm.model.scenes import ImageScene, TableScene
+from hsi_rvm.model.scenes import TableScene
 from hsi_rvm.progress import Progress, stop_if_cancelled
 from hsi_rvm.report.overview import Overview, Spectra
 from hsi_rvm.samples import Samples
@@ -19,6 +20,7 @@ from hsi_rvm.workflows.classify.mapping import Destinations, map_cube
 from hsi_rvm.workflows.classify.provenance import MapSettings, origin_tags
 from hsi_rvm.workflows.classify.workers import Resources
 from hsi_rvm.workflows.preview import Preview, table_spectra
+from hsi_rvm.workflows.train.matching import Matched
 from hsi_rvm.workflows.train.validation import Validation
 
 
@@ -50,22 +52,22 @@ def _table_spectra(examples: Examples) -> Spectra | None:
 
 
 def write_maps(
-    folder: Path,
+    paths: Sequence[Path],
     model: Model,
+    scenes: Sequence[Matched],
     examples: Examples,
     validation: Validation,
     jobs: int | None,
     progress: Progress,
 ) -> Glimpse:
     """One pass over each image gives its map, its test pixels' results, and a glimpse of it."""
-    predictor = model.predictor
     resources = Resources(jobs, _free_megabytes(examples))
 
-    def write(number: int, scene: ImageScene, more_sinks: list[tuple[str, Write]]) -> Totals:
-        files = {predictor.main_products[0].name: folder / map_name(number)}
+    def write(number: int, matched: MatchedModel, more_sinks: list[tuple[str, Write]]) -> Totals:
+        predictor = matched.predictor
+        files = {predictor.main_products[0].name: paths[number]}
         sinks = validation.sinks(number) + more_sinks
-        destinations = Destinations(files, sinks, origin_tags(model, scene.source, MapSettings()))
-        matched = MatchedModel(predictor, scene)
+        destinations = Destinations(files, sinks, origin_tags(model, matched.cube, MapSettings()))
         totals = map_cube(matched, destinations, resources, progress, predictor.cutoffs())
         stop_if_cancelled()
         return totals
@@ -73,17 +75,19 @@ def write_maps(
     totals = Totals()
     overview = None
     spectra = None
-    for number, scene in enumerate(examples.scenes):
-        if isinstance(scene, TableScene):
+    for number, matched in enumerate(scenes):
+        if not isinstance(matched, MatchedModel):
             continue
         if number > 0:
-            totals += write(number, scene, [])
+            totals += write(number, matched, [])
             continue
+        scene = matched.scene
         overview = Overview(scene.grid, model.legend)
         preview = Preview(scene.source, scene.match.bands, examples.labels.samples.in_scene(0))
-        shown = [*predictor.main_products, NOVELTY]
+        shown = [*matched.predictor.main_products, NOVELTY]
         sinks = [(product.name, overview.sink(product)) for product in shown]
-        totals += write(number, replace(scene, source=preview.watched), sinks)
+        watched = replace(matched, scene=replace(scene, source=preview.watched))
+        totals += write(number, watched, sinks)
         overview.false_colour = preview.picture
         overview.labelled = examples.labels.samples
         if validation.protocol.test:

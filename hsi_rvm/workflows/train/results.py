@@ -8,11 +8,14 @@ from typing import Any
 
 import numpy as np
 
+from hsi_rvm.arrays import Array
 from hsi_rvm.assess.groups import groups_per_class
+from hsi_rvm.assess.held_out import HeldOut, Place
 from hsi_rvm.assess.results import Results, Training
 from hsi_rvm.compute.tiles import planar
-from hsi_rvm.dataset.examples import ON_NODATA, Examples
+from hsi_rvm.dataset.examples import ON_NODATA, Examples, SampleKind
 from hsi_rvm.errors import HsiRvmError
+from hsi_rvm.io.cubes.cube import Cube
 from hsi_rvm.io.labels.labels import Labels
 from hsi_rvm.io.text import shortened
 from hsi_rvm.model.canvas import Totals
@@ -33,6 +36,8 @@ class Run:
         For `classify`, `predict`, `suggest` or `save_model`.
     metrics : dict
         As in metrics.json: the protocol, and the accuracy with its intervals if it was measured.
+    held_out : dict of arrays, or None
+        As in held_out.csv: each tested pixel's label and prediction, the most doubted first.
     folder : Path or None
         Where the model, the map and the report were written, if anywhere.
     """
@@ -50,6 +55,10 @@ class Run:
     def metrics(self) -> dict[str, Any]:
         return self.report.metrics()
 
+    @cached_property
+    def held_out(self) -> dict[str, Array] | None:
+        return self.report.held_out_table()
+
 
 def _training(model: Model, samples: Samples) -> Training:
     ids, counts = np.unique(samples.target, return_counts=True)
@@ -57,7 +66,7 @@ def _training(model: Model, samples: Samples) -> Training:
         pixels=dict(zip(ids.tolist(), counts.tolist(), strict=True)),
         groups=dict(zip(ids.tolist(), groups_per_class(samples).tolist(), strict=True)),
         relevance_vectors=model.relevance_vectors,
-        origin=model.origin,
+        origin=model.shown_origin,
         stages=model.describe(),
         layers=[layer.name for layer in model.extractor.layers],
         halo=model.halo,
@@ -78,6 +87,13 @@ def _skipped_tests(on_nodata: int, test_labels: Labels | None) -> Counter[str]:
     if test_labels:
         left_out += test_labels.skipped
     return Counter({f"test {what}": count for what, count in left_out.items()})
+
+
+def _places(inputs: Inputs) -> list[Place]:
+    return [
+        Place(number, Path(source.name).name, source.grid if isinstance(source, Cube) else None)
+        for number, source in zip(inputs.given_order, inputs.sources, strict=True)
+    ]
 
 
 def assess(
@@ -104,4 +120,8 @@ def assess(
         reason = "no figure, since every test label is too unlike the training labels to be mapped"
         return replace(results, protocol=f"{results.protocol}; {reason}")
     skipped = results.skipped + _skipped_tests(int((~has_data).sum()), inputs.test_labels)
-    return replace(results, skipped=skipped, outcome=outcome.take(has_data))
+    outcome = outcome.take(has_data)
+    held_out = None
+    if inputs.test_labels or examples.kind != SampleKind.MIXTURE:
+        held_out = HeldOut.of(outcome, validation.labelled, _places(inputs))
+    return replace(results, skipped=skipped, outcome=outcome, held_out=held_out)

@@ -15,7 +15,7 @@ from hsi_rvm.io.tables.formats import is_samples
 from hsi_rvm.io.tables.table import SpectraTable
 
 _SOURCES = ("cube", "mask", "wavelengths", "white", "dark", "labels", "test_labels", "layer")
-_INHERITED = ("label_field", "group_field", "nodata", "wavelengths", "white", "dark")
+_INHERITED = ("label_field", "group_field", "nodata", "wavelengths", "white", "dark", "ground")
 _OF_ONE_SCENE = ("cube", "labels", "test_labels", "mask", "layer")
 NEEDS_LABELS = "Training needs a cube and its labels: CUBE --labels FILE, a library, or --config."
 

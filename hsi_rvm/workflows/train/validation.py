@@ -1,36 +1,48 @@
 """Testing models: those of the folds in memory, and the saved one on its own map."""
 
+from collections.abc import Sequence
+from dataclasses import replace
 from functools import partial
 
 import numpy as np
 
-from hsi_rvm.arrays import Array
+from hsi_rvm import defaults
+from hsi_rvm.arrays import Array, pair_numbers
 from hsi_rvm.assess.outcome import Outcome
-from hsi_rvm.assess.splits import Fold, distances
-from hsi_rvm.dataset.examples import Examples
-from hsi_rvm.dataset.ground import in_groups
+from hsi_rvm.assess.splits import distances
+from hsi_rvm.dataset.examples import Examples, SampleKind
+from hsi_rvm.dataset.ground import Grounds
+from hsi_rvm.dataset.grouping import in_groups
 from hsi_rvm.io.grid import Window
 from hsi_rvm.io.outputs.product import Write
-from hsi_rvm.model.head import NOVELTY
-from hsi_rvm.model.model import Model
+from hsi_rvm.model.head import Planes
 from hsi_rvm.progress import Progress, part_of, silent
+from hsi_rvm.regions import squares
 from hsi_rvm.tasks.task import Task
 from hsi_rvm.workflows.train.inputs import Inputs
+from hsi_rvm.workflows.train.matching import Matched
 from hsi_rvm.workflows.train.protocols import Protocol, choose_protocol
 
 
 def run_fold(
-    task: Task, examples: Examples, fold: Fold, jobs: int | None, progress: Progress = silent
+    task: Task,
+    examples: Examples,
+    protocol: Protocol,
+    number: int,
+    jobs: int | None,
+    progress: Progress = silent,
 ) -> Outcome:
-    head = task.fit_head(examples, fold.train, jobs, progress)
-    ids = np.unique(examples.training.samples.target[fold.train])
-    unseen = examples.training.take(fold.test)
-    distance = distances(
-        examples.on_common_ground.take(fold.test), examples.on_common_ground.take(fold.train)
-    )
+    train, test = protocol.folds[number]
+    grouped = protocol.grouped
+    assert grouped is not None
+    head = task.fit_head(examples, train, jobs, progress)
+    ids = np.unique(grouped.target[train])
+    unseen = examples.training.take(test)
+    samples = replace(unseen.samples, group=grouped.group[test])
     planes = head.on_table(unseen.table, ids)
-    is_mapped = planes["novelty"][0] <= head.novelty.max_novelty
-    return task.outcome(unseen.samples, planes, is_mapped, distance)
+    outcome = task.outcome(samples, planes, ids, head.novelty.max_novelty)
+    distance = distances(grouped.take(test), grouped.take(train))
+    return replace(outcome, distance=distance, fold=np.full(len(test), number))
 
 
 class FoldTest:
@@ -45,11 +57,13 @@ class FoldTest:
         progress: Progress,
     ) -> None:
         self.protocol = protocol
+        self.scenes = examples.scenes.scenes
+        self.labelled = examples.training.samples
         self._outcomes = []
         count = len(protocol.folds)
-        for number, fold in enumerate(protocol.folds):
+        for number in range(count):
             step = part_of(progress, "Validating", number / count, (number + 1) / count)
-            self._outcomes.append(run_fold(task, examples, fold, jobs, step))
+            self._outcomes.append(run_fold(task, examples, protocol, number, jobs, step))
 
     def sinks(self, scene: int) -> list[tuple[str, Write]]:
         return []
@@ -62,54 +76,85 @@ class MapTest:
     """What the saved model makes of the test samples: in its maps, or else in the scenes."""
 
     def __init__(
-        self, task: Task, examples: Examples, protocol: Protocol, model: Model, jobs: int | None
+        self,
+        task: Task,
+        examples: Examples,
+        protocol: Protocol,
+        matched: Sequence[Matched],
+        jobs: int | None,
     ) -> None:
         assert protocol.test is not None
         self.protocol = protocol
+        self.scenes = [each.scene for each in matched]
         self._task = task
-        self._scenes = examples.scenes
-        self._predictor = model.predictor
+        self._matched = matched
         self._jobs = jobs
-        self._samples, ground = in_groups(protocol.test, examples.scenes.grids)
-        self._distance = distances(ground, examples.on_common_ground)
-        self._found = {
-            product.name: np.full((len(product.band_names), len(self._samples)), np.nan)
-            for product in (*self._predictor.main_products, NOVELTY)
-        }
+        grounds = Grounds([scene.grid for scene in self.scenes], examples.labels.grounds)
+        self.labelled, on_ground, *_ = in_groups(protocol.test, grounds)
+        self._samples = self.labelled
+        if task.config.split.is_random:
+            # No field is new to the model, so only pixels near each other err together.
+            tiles = pair_numbers(self._samples.group, squares(on_ground, defaults.TILE_SIDE))
+            self._samples = replace(self._samples, group=tiles)
+        self._distance = None
+        if examples.kind != SampleKind.MIXTURE:
+            self._distance = distances(on_ground, grounds.common(examples.training.samples))
         self._unmapped = set(np.unique(self._samples.scene).tolist())
+        self._rows: list[Array] = []
+        self._outcomes: list[Outcome] = []
 
     def sinks(self, scene: int) -> list[tuple[str, Write]]:
         """For the blocks of this scene's map, by product."""
+        if scene not in self._unmapped:
+            return []
+        self._unmapped.remove(scene)
         own = np.flatnonzero(self._samples.scene == scene)
         rows = self._samples.row[own]
         cols = self._samples.col[own]
-        self._unmapped.discard(scene)
+        products = self._matched[scene].predictor.products
+        planes: Planes = {}  # of one block, until it has given every product
 
         def write(name: str, window: Window, block: Array) -> None:
             held = window.holds(rows, cols)
-            self._found[name][:, own[held]] = block[:, *window.local(rows[held], cols[held])]
+            planes[name] = block[:, *window.local(rows[held], cols[held])].astype(float)
+            if len(planes) == len(products):
+                self._note(scene, own[held], planes)
+                planes.clear()
 
-        return [(name, partial(write, name)) for name in self._found]
+        return [(name, partial(write, name)) for name in products]
 
     def outcome(self) -> Outcome:
         """Scenes that were not mapped are read now."""
-        for scene in self._unmapped:
-            own = self._samples.scene == scene
+        while self._unmapped:
+            scene = self._unmapped.pop()
+            predictor = self._matched[scene].predictor
+            own = np.flatnonzero(self._samples.scene == scene)
             samples = self._samples.take(own)
-            valid, planes = self._scenes[scene].predictions_at(self._predictor, samples, self._jobs)
-            for name, found in self._found.items():
-                found[:, own] = np.where(valid, planes[name], np.nan)
-        is_mapped = self._found["novelty"][0] <= self._predictor.head.novelty.max_novelty
-        return self._task.outcome(self._samples, self._found, is_mapped, self._distance)
+            valid, found = self.scenes[scene].predictions_at(predictor, samples, self._jobs)
+            planes = {name: np.where(valid, found[name], np.nan) for name in predictor.products}
+            self._note(scene, own, planes)
+        outcome = Outcome.joined(self._outcomes).take(np.argsort(np.concatenate(self._rows)))
+        return replace(outcome, distance=self._distance, fold=np.zeros(len(self._samples), int))
+
+    def _note(self, scene: int, rows: Array, planes: Planes) -> None:
+        predictor = self._matched[scene].predictor
+        limit = predictor.head.novelty.max_novelty
+        samples = self._samples.take(rows)
+        self._rows.append(rows)
+        self._outcomes.append(self._task.outcome(samples, planes, predictor.ids, limit))
 
 
 Validation = FoldTest | MapTest
 
 
 def start_validation(
-    inputs: Inputs, examples: Examples, model: Model, jobs: int | None, progress: Progress
+    inputs: Inputs,
+    examples: Examples,
+    matched: Sequence[Matched],
+    jobs: int | None,
+    progress: Progress,
 ) -> Validation:
     protocol = choose_protocol(inputs.task, examples, inputs.test_labels)
     if protocol.test is None:
         return FoldTest(inputs.task, examples, protocol, jobs, progress)
-    return MapTest(inputs.task, examples, protocol, model, jobs)
+    return MapTest(inputs.task, examples, protocol, matched, jobs)

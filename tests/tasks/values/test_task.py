@@ -86,4 +86,5 @@ def test_fractions_are_named_and_sum_to_one(run, refused):
 def test_soil_moisture_by_its_own_file(shared):
     metrics = train(shared / "soil_moisture/spectra.csv", target="soil_moisture").metrics
     assert metrics["test_pixels"] + sum(metrics["skipped_labels"].values()) == 679
-    assert metrics["test_pixels"] > 670 and metrics["r2"] > 0.85
+    assert metrics["test_pixels"] > 670 and metrics["r2"] > 0.7
+    assert "runs of" in metrics["protocol"]

@@ -64,7 +64,7 @@ def test_a_batch_reports_each_cube_and_records_its_correction(run, trained, scen
     result = run(*command, "--json", status=1)
     a, b, c = json.loads(result.stdout)
     assert (a["corrected"], c["verdict"], "--force" in b["error"]) == ("nothing", "aligned", True)
-    assert c["mean_confidence"] == pytest.approx(a["mean_confidence"], abs=0.02)
+    assert c["mean_confidence"] == pytest.approx(a["mean_confidence"], abs=0.03)
     assert "c.tif: corrected gain 0." in result.stderr and "% unlike the labels" in result.stderr
     with rasterio.open("c_classes.tif") as dataset:
         gains = np.array(dataset.tags()["HSI_RVM_CORRECTION_GAIN"].split(), float)

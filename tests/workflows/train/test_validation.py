@@ -8,8 +8,9 @@ import numpy as np
 import pytest
 from scenes import EASY, make_scene, read_raster
 
-from hsi_rvm import classify, open_cube, train
+from hsi_rvm import classify, open_cube, suggest, train
 from hsi_rvm.dataset import examples as examples_module
+from hsi_rvm.io.csv_files import write_columns, write_csv
 from hsi_rvm.model.store import fingerprint
 from hsi_rvm.progress import silent
 from hsi_rvm.workflows.train import protocols, validation
@@ -26,12 +27,13 @@ def fitted(scene, labels, **settings):
 def test_a_folds_test_labels_cannot_change_its_model(scene):
     task, examples = fitted(scene, scene.sparse)
     training = examples.training
-    fold = protocols.choose_protocol(task, examples, None).folds[0]
+    protocol = protocols.choose_protocol(task, examples, None)
+    fold = protocol.folds[0]
     wrong = training.samples.target.copy()
     wrong[fold.test] = np.roll(wrong[fold.test], 1) + 100
     changed = replace(training, samples=replace(training.samples, target=wrong))
-    one = validation.run_fold(task, examples, fold, None)
-    other = validation.run_fold(task, replace(examples, training=changed), fold, None)
+    one = validation.run_fold(task, examples, protocol, 0, None)
+    other = validation.run_fold(task, replace(examples, training=changed), protocol, 0, None)
     assert (one.samples.target != other.samples.target).all()
     np.testing.assert_array_equal(one.confidence, other.confidence)
     # Nor do the features that the folds share depend on what any label says.
@@ -83,7 +85,7 @@ def test_training_passes_over_the_cube_three_times(scene, split):
     reader = Counting(cube.reader)
     run = train(replace(cube, reader=reader), scene.sparse, output="run", split=split)
     assert "overall_accuracy" in run.metrics
-    assert sum(reader.pixels) <= 3 * scene.truth.size
+    assert sum(reader.pixels) <= 3 * scene.truth.size + 2 * 90  # and a line for each signature
 
 
 def test_one_polygon_a_class_gives_no_figure(run):
@@ -94,7 +96,7 @@ def test_one_polygon_a_class_gives_no_figure(run):
         "train", write_tiff("x.tif", noise), "--labels", write_tiff("y.tif", drawn)
     ).stdout
     assert "Overall accuracy" not in printed
-    assert "Label another region" in printed and "Class 1; Class 2; Class 3; Class 4" in printed
+    assert "Label another" in printed and "Class 1; Class 2; Class 3; Class 4" in printed
 
 
 def test_a_class_of_one_group_is_not_tested(scene):
@@ -150,3 +152,59 @@ def test_tiny_classes_train_and_are_reported_untested(run):
     output = run("train", write_tiff("x.tif", EASY.cube), "--labels", write_tiff("y.tif", labels))
     assert re.search("Not tested +Class 900", output.stdout)
     assert (read_raster("run/map.tif")[EASY.truth == 9] == 900).mean() > 0.5
+
+
+def test_suggested_points_train_and_do_not_test(scene):
+    cube = write_tiff("cube.tif", scene.cube)
+    model = train(cube, scene.sparse, validate=False).model
+    points = suggest(cube, model, 25, labels=scene.sparse)
+    answers = scene.truth[points["row"], points["col"]]
+    write_columns(Path("next.csv"), {"class": answers, **points})
+    run = train(cube, [scene.sparse, "next.csv"])
+    assert run.metrics["training_pixels"] == np.count_nonzero(scene.sparse) + 25
+    assert scene.sparse[run.held_out["row"], run.held_out["col"]].all()
+    assert "25 suggested points train" in run.metrics["protocol"]
+    assert "all labels are suggested" in train(cube, "next.csv").metrics["protocol"]
+
+
+@pytest.mark.parametrize("first", [False, True])
+def test_a_scene_with_test_labels_alone_is_tested_as_classify_would_map_it(scene, first):
+    other = make_scene(45, 60, seed=1)
+    scenes = [
+        {"cube": scene.cube, "labels": scene.sparse},
+        {"cube": other.cube * 0.5, "test_labels": other.truth},
+    ]
+    run = train(scenes=scenes[::-1] if first else scenes, output="run")
+    alone = train(scene.cube, scene.sparse, validate=False).model
+    assert fingerprint(run.model) == fingerprint(alone)
+    mapped = classify(other.cube * 0.5, alone).classes
+    np.testing.assert_array_equal(read_raster("run/map.tif" if first else "run/map_2.tif"), mapped)
+    assert run.metrics["overall_accuracy"] == np.mean((mapped == other.truth)[mapped > 0])
+    assert set(run.held_out["scene"]) == {0 if first else 1}
+
+
+def test_the_groups_shown_are_those_behind_each_interval(run):
+    labels = EASY.truth.copy()
+    labels[30:33, 30:40] = 77
+    cube = np.where(labels[..., None] == 77, EASY.cube[..., ::-1], EASY.cube)
+    found = train(cube, labels, split={"fraction": 0.2}, preset="paper")
+    columns = found.report.columns()
+    for entry, groups, text in zip(
+        found.metrics["classes"], columns["Test groups"], columns["Producer's %"], strict=True
+    ):
+        behind = np.unique(found.held_out["group"][found.held_out["label_id"] == entry["id"]])
+        assert entry["test_groups"] == int(groups) == len(behind)
+        assert ("too few groups" in text) == ("producers_accuracy_interval" not in entry)
+        assert ("too few groups" in text) == (entry["id"] == 77)
+
+
+def test_a_table_that_is_its_own_test_does_not_train(scene):
+    for name, row in (("seen.csv", 3), ("new.csv", 40)):
+        rows = zip(scene.truth[row], *scene.cube[row].T, strict=True)
+        write_csv(Path(name), [["class", *scene.wavelengths], *rows])
+    metrics = train(
+        scenes=[{"cube": "seen.csv"}, {"cube": "new.csv", "test_labels": "new.csv"}]
+    ).metrics
+    assert metrics["training_pixels"] == 90 >= metrics["test_pixels"] > 80
+    as_library = train("seen.csv", test_labels="new.csv").metrics
+    assert as_library["overall_accuracy"] == metrics["overall_accuracy"]
