@@ -34,7 +34,6 @@ class Accuracy:
     classes: list[ClassAccuracy]
     reliability: Reliability | None
     beside_training: int | None  # test pixels that touch a training pixel
-    groups: int  # that hold the test pixels
     groups_by_class: list[int]
 
     @property
@@ -117,6 +116,5 @@ def measure_accuracy(everything: Outcome, ids: Array, mappable: Collection[int])
         classes=classes,
         reliability=reliability,
         beside_training=outcome.beside_training,
-        groups=support.groups,
         groups_by_class=[len(np.unique(groups[truth == id_])) for id_ in ids],
     )

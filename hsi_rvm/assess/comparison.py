@@ -7,7 +7,7 @@ import numpy as np
 
 from hsi_rvm.arrays import Array
 from hsi_rvm.assess.accuracy import measure_accuracy
-from hsi_rvm.assess.intervals import Estimate, Support, jackknife_totals, symmetric
+from hsi_rvm.assess.intervals import Estimate, Support, jackknife_means, symmetric
 from hsi_rvm.assess.outcome import Outcome
 from hsi_rvm.assess.residuals import jackknifed_rmse, measure_residuals
 from hsi_rvm.legend import UNCLASSIFIED
@@ -38,8 +38,7 @@ def compare_classes(ours: Outcome, rival: Rival, ids: Array) -> Comparison:
     groups = ours.samples.group
     truth = ours.samples.target
     gains = (ours.predicted == truth).astype(int) - (rival.predicted == truth)
-    counts = jackknife_totals(groups, np.ones(len(groups))).clip(1)
-    difference = symmetric(jackknife_totals(groups, gains) / counts, Support.of(groups))
+    difference = symmetric(jackknife_means(groups, gains), Support.of(groups))
     theirs = Outcome(ours.samples, rival.predicted, np.ones(len(truth), bool), fold=ours.fold)
     accuracy = measure_accuracy(theirs, np.append(UNCLASSIFIED, ids), ids.tolist())
     figures = {

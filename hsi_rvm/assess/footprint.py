@@ -9,6 +9,7 @@ import zlib
 from typing import NamedTuple
 
 import numpy as np
+from scipy.special import bdtrc
 
 from hsi_rvm.arrays import Array, divided_up, scrambled
 from hsi_rvm.io.grid import Grid
@@ -58,8 +59,6 @@ class Footprint(NamedTuple):
 
     def share_of(self, codes: Array) -> float:
         """About how much of these places it holds, or 0 if chance explains the matches."""
-        from scipy.special import bdtrc
-
         matches = self.bits[self._positions(codes)]
         chance = float(self.bits.mean())
         if not matches.any() or bdtrc(matches.sum() - 1, len(matches), chance) > _BY_CHANCE:

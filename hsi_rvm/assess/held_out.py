@@ -98,6 +98,6 @@ class HeldOut:
         x, y = np.full((2, len(samples)), np.nan)
         for rows in members(samples.scene):
             grid = self.places[samples.scene[rows[0]]].grid
-            if grid and grid.is_placed and grid.crs:
+            if grid and grid.has_coordinates:
                 x[rows], y[rows] = grid.to_map(samples.row[rows] + 0.5, samples.col[rows] + 0.5)
         return {"x": x, "y": y} if np.isfinite(x).any() else {}

@@ -50,6 +50,12 @@ def jackknife_totals(groups: Array, values: Array) -> Array:
     return jackknife_sums(groups, np.zeros(len(groups), int), values, 1)[:, 0]
 
 
+def jackknife_means(groups: Array, values: Array) -> Array:
+    """(1 + groups,): of all samples and then without each group. That of none is 0."""
+    counts = jackknife_totals(groups, np.ones(len(groups)))
+    return np.asarray(jackknife_totals(groups, values) / counts.clip(1))
+
+
 class Support(NamedTuple):
     """What lies behind a figure."""
 

@@ -42,10 +42,14 @@ class Outcome:
         """How many test pixels touch a training pixel."""
         return None if self.distance is None else int((self.distance <= 1).sum())
 
+    @property
+    def has_folds(self) -> bool:
+        """More than one."""
+        return self.fold is not None and bool(self.fold.any())
+
     def support(self, rows: Array | slice = slice(None)) -> Support:
         """Of a figure that rests on these rows."""
-        has_folds = self.fold is not None and self.fold.any()
-        return Support.of(self.samples.group[rows], CROSS_VALIDATED if has_folds else 1.0)
+        return Support.of(self.samples.group[rows], CROSS_VALIDATED if self.has_folds else 1.0)
 
     @property
     def _columns(self) -> list[str]:

@@ -6,7 +6,14 @@ from typing import NamedTuple
 import numpy as np
 
 from hsi_rvm.arrays import Array
-from hsi_rvm.assess.intervals import Estimate, jackknife_totals, of_error, of_share, symmetric
+from hsi_rvm.assess.intervals import (
+    Estimate,
+    jackknife_means,
+    jackknife_totals,
+    of_error,
+    of_share,
+    symmetric,
+)
 from hsi_rvm.assess.outcome import Outcome
 
 Z_90 = 1.645  # deviations on each side of a value that hold 90% of normal errors
@@ -37,9 +44,8 @@ def in_question(observed: Array, predicted: Array) -> Array:
 
 def jackknifed_rmse(groups: Array, errors: Array) -> Array:
     """Of (samples, values): that of all, and then without each group."""
-    squared = jackknife_totals(groups, (errors**2).mean(axis=1))
-    counts = jackknife_totals(groups, np.ones(len(groups)))
-    return np.asarray(np.sqrt(squared.clip(0) / counts.clip(1)))
+    squared = jackknife_means(groups, (errors**2).mean(axis=1))
+    return np.asarray(np.sqrt(squared.clip(0)))
 
 
 def _errors(outcome: Outcome, own: slice, fractions: bool) -> Errors:

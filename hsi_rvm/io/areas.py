@@ -7,7 +7,7 @@ from rasterio.crs import CRS
 
 from hsi_rvm.arrays import Array
 from hsi_rvm.errors import HsiRvmError
-from hsi_rvm.io.grid import LONGITUDE_LATITUDE, Grid, Window, is_on_earth, reprojected
+from hsi_rvm.io.grid import LONGITUDE_LATITUDE, Grid, Window, reprojected
 
 _KNOTS = 65  # along each side; areas are linear between them
 _NOMINAL = 0.005  # a projection that is this near the truth, as UTM is, is taken at its word
@@ -52,7 +52,7 @@ class PixelAreas:
     def of(cls, grid: Grid) -> "PixelAreas | None":
         """None unless all of the grid has a place on the Earth."""
         crs = grid.crs
-        if crs is None or not (grid.is_placed and is_on_earth(crs)):
+        if crs is None or not grid.is_georeferenced:
             return None
         try:
             hectares = _hectares_at_knots(grid, crs)

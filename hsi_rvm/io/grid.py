@@ -136,6 +136,11 @@ class Grid:
         return self.transform is not None or bool(self.gcps)
 
     @property
+    def has_coordinates(self) -> bool:
+        """In some CRS, which may be a local one."""
+        return self.is_placed and bool(self.crs)
+
+    @property
     def is_georeferenced(self) -> bool:
         return self.is_placed and is_on_earth(self.crs)
 

@@ -65,7 +65,7 @@ def _whereabouts(pixels: Samples, places: Sequence[Place]) -> str:
     words = f"row {middle.row[0]}"
     if grid:
         words += f", col {middle.col[0]}"
-    if grid and grid.is_placed and grid.crs:
+    if grid and grid.has_coordinates:
         (x,), (y,) = grid.to_map(middle.row + 0.5, middle.col + 0.5)
         words += f" (x {x:.9g}, y {y:.9g})"
     return f"{name}: {words}" if len(places) > 1 else words

@@ -14,7 +14,8 @@ from hsi_rvm.samples import Samples
 _WITHIN = (225, 232, 238)
 _BEYOND = (120, 60, 160)
 _UNTESTED = (200, 205, 210)
-_FOLDS = colormaps["turbo"]((0.2 + np.arange(20) * 0.31) % 1, bytes=True)[:, :3]  # in wide steps
+_FOLD_HUES = (0.2 + np.arange(20) * 0.31) % 1  # wide steps, so that successive folds differ
+_FOLDS = colormaps["turbo"](_FOLD_HUES, bytes=True)[:, :3]
 _RIM = (30, 30, 30, 255)
 _DOTTED_SIDE = 600  # the least side of a picture with dots
 _DOT = 5  # their radius
@@ -105,7 +106,7 @@ def marks(overview: Overview, samples: Samples, colours: Array) -> Array:
 
 def _folds(overview: Overview, outcome: Outcome | None) -> list[Picture]:
     labelled = overview.shown_labels
-    if not (labelled and outcome and outcome.fold is not None and outcome.fold.any()):
+    if not (labelled and outcome and outcome.has_folds):
         return []
     shown = outcome.take(outcome.samples.scene == 0)
     assert shown.fold is not None

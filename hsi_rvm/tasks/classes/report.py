@@ -15,14 +15,7 @@ from hsi_rvm.assess.stratified import Areas
 from hsi_rvm.legend import UNCLASSIFIED
 from hsi_rvm.report.advice import about_novel_ground
 from hsi_rvm.report.comparison import difference_cells
-from hsi_rvm.report.content import (
-    Chart,
-    Columns,
-    CsvRows,
-    PageParts,
-    Report,
-    entry_rows,
-)
+from hsi_rvm.report.content import Chart, Columns, CsvRows, PageParts, Report, entry_rows
 from hsi_rvm.report.figures import amount, percent
 from hsi_rvm.report.overview import Overview, Spectra
 from hsi_rvm.tasks.classes import advice

@@ -13,14 +13,7 @@ from hsi_rvm.io.text import shortened
 from hsi_rvm.legend import Legend
 from hsi_rvm.report.advice import LISTED_NAMES, about_novel_ground
 from hsi_rvm.report.comparison import difference_cells
-from hsi_rvm.report.content import (
-    Chart,
-    Columns,
-    CsvRows,
-    PageParts,
-    Report,
-    entry_rows,
-)
+from hsi_rvm.report.content import Chart, Columns, CsvRows, PageParts, Report, entry_rows
 from hsi_rvm.report.figures import amount, percent, with_intervals
 from hsi_rvm.report.overview import Overview, Spectra
 

@@ -98,7 +98,8 @@ def train_rivals(
     folds = [fold.train for fold in protocol.folds] or [np.arange(len(labelled))]
     budget = _TRAINING_ROWS // max(len(folds), 3)
     drawn = [rows[_drawn(labelled.target[rows], budget, rng)] for rows in folds]
-    ours = outcome.take(np.sort(rng.permutation(len(outcome.samples))[:_TEST_ROWS]))
+    test_rows = rng.permutation(len(outcome.samples))[:_TEST_ROWS]
+    ours = outcome.take(np.sort(test_rows))
     assert ours.fold is not None
     needed = np.unique(np.concatenate(drawn))
     taught_spectra = _spectra(examples.scenes.scenes, labelled.take(needed), jobs)
@@ -122,7 +123,7 @@ def train_rivals(
         for done, ((name, fold), values) in enumerate(found, 1):
             predicted[name][ours.fold == fold] = values
             progress("Comparing", done / len(work))
-    terms = _terms(
-        max(map(len, folds)), max(map(len, drawn)), len(outcome.samples), len(ours.samples)
-    )
+    largest_fold = max(map(len, folds))
+    largest_drawn = max(map(len, drawn))
+    terms = _terms(largest_fold, largest_drawn, len(outcome.samples), len(ours.samples))
     return Rivals(ours, [Rival(*each) for each in predicted.items()], terms)

@@ -166,12 +166,12 @@ def open_inputs(settings: RunSettings) -> Inputs:
     if testing:
         test_labels = _checked_test_labels(task.combine(test_files, registry), labels, config)
     return Inputs(
-        task,
-        dataset if all(trains) else dataset.part(trains),
-        [each for each in libraries.values() if isinstance(each, SpectraTable)],
-        [by_place[place] for place in only_testing],
-        order,
-        labels,
-        test_labels,
-        [file.digest for file in files],
+        task=task,
+        dataset=dataset if all(trains) else dataset.part(trains),
+        libraries=[each for each in libraries.values() if isinstance(each, SpectraTable)],
+        test_sources=[by_place[place] for place in only_testing],
+        given_order=order,
+        labels=labels,
+        test_labels=test_labels,
+        digests=[file.digest for file in files],
     )

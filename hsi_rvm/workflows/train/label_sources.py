@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
-from itertools import compress, count
+from itertools import count
 from typing import NamedTuple
 
 import numpy as np
@@ -55,6 +55,21 @@ def training_labels(scene: Arguments, cube: Cube | SpectraTable) -> list[Source]
     raise ConfigError(NEEDS_LABELS)
 
 
+def _split_off_libraries(
+    given: list[Source], cube: Cube | SpectraTable
+) -> tuple[list[Source], list[SpectraTable]]:
+    """The labels that lie on the cube, and those that bring their own spectra."""
+    on_cube = []
+    libraries = []
+    for source in given:
+        library = None if source is cube else unplaced_library(source)
+        if library is None:
+            on_cube.append(source)
+        else:
+            libraries.append(library)
+    return on_cube, libraries
+
+
 def label_sources(
     scenes: Sequence[Arguments], cubes: Sequence[Cube | SpectraTable]
 ) -> list[LabelSources]:
@@ -63,15 +78,12 @@ def label_sources(
     library_places = count(len(cubes))
     for for_testing, labels_of in ((False, training_labels), (True, _test_labels)):
         for place, (scene, cube) in enumerate(zip(scenes, cubes, strict=True)):
-            given = labels_of(scene, cube)
             how = scene["label_field"], scene["group_field"], for_testing
-            libraries = [None if source is cube else unplaced_library(source) for source in given]
-            on_cube = list(compress(given, [library is None for library in libraries]))
+            on_cube, libraries = _split_off_libraries(labels_of(scene, cube), cube)
             if on_cube:
                 found.append(LabelSources(on_cube, cube, place, *how))
             for library in libraries:
-                if library is not None:
-                    found.append(LabelSources([library], library, next(library_places), *how))
+                found.append(LabelSources([library], library, next(library_places), *how))
     return found
 
 
@@ -101,9 +113,9 @@ def shared_grounds(
         for scene, source in enumerate(sources)
         if isinstance(source, Cube) and not source.grid.is_georeferenced and scene not in names
     }
-    on_scans = [file for file in files if file.samples.scene[0] in scans]
     if len(scans) < 2:
         return names
+    on_scans = [file for file in files if file.samples.scene[0] in scans]
     scenes = np.array([file.samples.scene[0] for file in on_scans])
     same_labels = equal_pairs(np.array([file.identity for file in on_scans]))
     ground = connected(len(sources), scenes[same_labels])

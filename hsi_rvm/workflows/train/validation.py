@@ -90,15 +90,18 @@ class MapTest:
         self._matched = matched
         self._jobs = jobs
         grounds = Grounds([scene.grid for scene in self.scenes], examples.labels.grounds)
-        self.labelled, on_ground, *_ = in_groups(protocol.test, grounds)
+        grouping = in_groups(protocol.test, grounds)
+        self.labelled = grouping.samples
         self._samples = self.labelled
         if task.config.split.is_random:
             # No field is new to the model, so only pixels near each other err together.
-            tiles = pair_numbers(self._samples.group, squares(on_ground, defaults.TILE_SIDE))
+            square = squares(grouping.on_ground, defaults.TILE_SIDE)
+            tiles = pair_numbers(self._samples.group, square)
             self._samples = replace(self._samples, group=tiles)
         self._distance = None
         if examples.kind != SampleKind.MIXTURE:
-            self._distance = distances(on_ground, grounds.common(examples.training.samples))
+            trained_on = grounds.common(examples.training.samples)
+            self._distance = distances(grouping.on_ground, trained_on)
         self._unmapped = set(np.unique(self._samples.scene).tolist())
         self._rows: list[Array] = []
         self._outcomes: list[Outcome] = []
